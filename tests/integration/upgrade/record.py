@@ -1,147 +1,80 @@
-"""Records what an earlier version stores: `python -m tests.integration.upgrade.record PATH/TO/rollout > FILE`."""
+"""Records what a released version stores: `python -m tests.integration.upgrade.record PATH/TO/rollout > FILE`.
 
+The file has two documents: the fields of that version's CRD, and what it stored at each of the moments.
+"""
+
+import subprocess
 import sys
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
 
 import yaml
 
-from rollout.model.meta import PROMOTE_ANNOTATION
-from rollout.model.resource import KIND
-from tests.harness import Cluster, eventually, image_of, is_ready
-from tests.integration.safety.support import first_successor_is_unready
-from tests.integration.upgrade.side_by_side import side_by_side, with_own_controller
+from rollout.model.meta import GROUP
+from tests.harness import Cluster, Webhooks, eventually, image_of, is_ready
+from tests.integration.upgrade.moments import MOMENTS, spec_for
+from tests.integration.upgrade.side_by_side import READS_PODS, side_by_side, with_own_controller
 
 
-def _until(scene, stage, **fields):
-    def reached():
-        (record,) = scene.status().get("replacements") or [{}]
-        return {"stage": stage, **fields}.items() <= record.items()
+def fields_of(crd):
+    """The type of each field that holds no other, or its values. In a path, [] is a list's item and * a map's."""
 
-    eventually(reached)
+    def below(schema, path):
+        inner = schema.get("properties", {}) | {"[]": schema.get("items"), "*": schema.get("additionalProperties")}
+        found = {k: v for name, field in inner.items() if field for k, v in below(field, [*path, name]).items()}
+        return found or {".".join(path): schema.get("enum") or schema.get("format") or schema.get("type", "any")}
 
-
-def _hangs(app, path):
-    app.answer = lambda call: app.closing.wait() if call.path == path else 200
-
-
-def preparing(scene, app):
-    _hangs(app, "/drain")
-    scene.release("db:2")
-    _until(scene, "Preparing")
+    return below(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], [])
 
 
-def replacing(scene, app):
-    first_successor_is_unready(scene)
-    _until(scene, "Replacing")
-
-
-def finishing(scene, app):
-    _hangs(app, "/fill")
-    scene.release("db:2")
-    _until(scene, "Finishing")
-
-
-def awaiting_gates(scene, app):
-    app.answer = lambda call: 503 if call.path == "/well" and app.called("fill") else 200
-    scene.release("db:2")
-    _until(scene, "Finishing", hooksDone=["fill"], failedChecks=True)
-
-
-def called_off(scene, app):
-    app.answer = lambda call: 503 if call.path == "/fill" or (call.path == "/well" and app.called("drain")) else 200
-    scene.release("db:2")
-    _until(scene, "Preparing", hooksDone=["drain"])
-    scene.release("db:1")
-    _until(scene, "Finishing")
-
-
-def at_a_step(scene, app):
-    scene.release("db:2")
-    scene.wait_status(reason="AwaitingPromotion")
-
-
-def past_a_step(scene, app):
-    at_a_step(scene, app)
-    _hangs(app, "/drain")
-    promotion = f"{scene.status()['release']['id']}/0"
-    scene.api.patch(KIND, "db", {"metadata": {"annotations": {PROMOTE_ANNOTATION: promotion}}})
-    _until(scene, "Preparing")
-
-
-def failed(scene, app):
-    scene.release("db:2-crash")
-    scene.wait_status(phase="Failed")
-
-
-def about_to_roll_back(scene, app):
-    scene.release("db:2-crash")
-    eventually(lambda: scene.status().get("rollback"))
-
-
-def rolling_back(scene, app):
-    scene.release("db:2-crash")
-    scene.wait_pod("db-2", "db:2-crash")
-    scene.new_pods(behaviour="unready")
-    scene.wait_pod("db-2", "db:1")
-    scene.wait_status(phase="Progressing")
-
-
-_STEPS = {"steps": [{"pods": 1}, {"pods": 2}]}
-_ROLLBACK = {"progressDeadline": "10s", "onFailure": "Rollback"}
-MOMENTS = {
-    preparing: {},
-    replacing: {},
-    finishing: {},
-    awaiting_gates: {},
-    called_off: {},
-    at_a_step: _STEPS,
-    past_a_step: _STEPS,
-    failed: {"progressDeadline": "10s"},
-    about_to_roll_back: _ROLLBACK,
-    rolling_back: _ROLLBACK,
-}
-
-
-def checks(app):
-    return {"gates": [app.check("well")], "hooks": {"beforePod": [app.check("drain")], "afterPod": [app.check("fill")]}}
-
-
-def _record(program, moment, found, scene, app):
-    without = [("patch", "statefulsets")] if moment is about_to_roll_back else []
-    controller = scene.start_controller(command=[program], without=without)
-    scene.given(**checks(app), **MOMENTS[moment])
-    first = {name: scene.uid(name) for name in scene.pods()}
-    moment(scene, app)
-    controller.kill()
-    statefulset, rollout = scene.statefulset(), scene.rollout()
-    revisions = scene.api.items("ControllerRevision")
+def _record(program, name, found, scene, app):
+    moment, spec, without = MOMENTS[name]
+    with Webhooks(scene.cluster, scene.namespace) if "protect" in spec else nullcontext() as webhooks:
+        controller = scene.start_controller(
+            command=[program], without=without, extra_rules=READS_PODS, webhooks=webhooks
+        )
+        app.answer = lambda call: 503 if call.path == "/leader" and call.pod != "db-2" else 200
+        scene.given(**spec_for(app, spec))
+        first = {name: scene.uid(name) for name in scene.pods()}
+        eventually(has_come := moment(scene, app))
+        controller.kill()
+    assert has_come(), "The controller got further before it was stopped"
+    rollout = scene.rollout()
+    revisions = sorted(scene.api.items("ControllerRevision"), key=lambda each: each["revision"])
     images = {revision["metadata"]["name"]: image_of(revision["data"]["spec"]["template"]) for revision in revisions}
-    (released,) = set(images.values()) - {"db:1"}
-    found[moment.__name__] = {
+    found[name] = {
         "at": datetime.now(UTC).isoformat(),
-        "uid": statefulset["metadata"]["uid"],
+        "uid": scene.statefulset()["metadata"]["uid"],
         "revisions": images,
-        "releases": [released, "db:1"][: statefulset["metadata"]["generation"] - 1],
-        "pods": {
-            name: {"first": first[name], "replaced": scene.uid(name) != first[name]}
-            | {"image": image_of(pod), "ready": is_ready(pod)}
-            for name, pod in scene.pods().items()
-        },
+        "releases": [images[each["metadata"]["name"]] for each in revisions if each["revision"] > 1],
+        "pods": {name: _pod(pod, first[name]) for name, pod in scene.pods().items()},
         "metadata": {
             key: rollout["metadata"][key] for key in rollout["metadata"].keys() & {"annotations", "finalizers"}
         },
-        "spec": MOMENTS[moment],
+        "spec": spec | ({"paused": True} if rollout["spec"].get("paused") else {}),
         "status": rollout["status"],
     }
 
 
+def _pod(pod, first):
+    uid, annotations = pod["metadata"]["uid"], pod["metadata"].get("annotations", {})
+    ours = {key: value for key, value in annotations.items() if key.startswith(GROUP)}
+    found = {"first": first, "replaced": uid != first, "image": image_of(pod), "ready": is_ready(pod)}
+    return found | ({"uid": uid} if uid != first else {}) | ({"annotations": ours} if ours else {})
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data):
+        return True
+
+
 def main(program):
-    found = dict.fromkeys(moment.__name__ for moment in MOMENTS)
-    with Cluster() as cluster:
-        side_by_side(cluster, {m.__name__: with_own_controller(partial(_record, program, m, found)) for m in MOMENTS})
+    found, crd = dict.fromkeys(MOMENTS), yaml.safe_load(subprocess.check_output([program, "crd"]))
+    with Cluster(crds=[crd]) as cluster:
+        side_by_side(cluster, {name: with_own_controller(partial(_record, program, name, found)) for name in MOMENTS})
     print("# Written by record.py, from a running controller. Do not edit.")
-    yaml.safe_dump(found, sys.stdout, sort_keys=False, default_flow_style=None, width=120)
+    yaml.dump_all([fields_of(crd), found], sys.stdout, _Dumper, sort_keys=False, default_flow_style=None, width=120)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from tests.harness import Scene
 from tests.integration.features.application import Application
 
 _AT_ONCE = 8
+READS_PODS = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]
+"""For a resource gate."""
 
 
 def with_own_controller(case):
@@ -24,7 +26,9 @@ def side_by_side(cluster, cases, *arguments):
         scenes = {name: stack.enter_context(Scene(cluster)) for name in cases}
         shared = [scenes[name] for name, case in cases.items() if not hasattr(case, "own_controller")]
         if shared:
-            shared[0].start_controller(*arguments, namespaces=[scene.namespace for scene in shared])
+            shared[0].start_controller(
+                *arguments, namespaces=[scene.namespace for scene in shared], extra_rules=READS_PODS
+            )
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             runs = [pool.submit(_run, name, case, scenes[name]) for name, case in cases.items()]
         if failures := [run.exception() for run in runs if run.exception()]:

@@ -1,10 +1,7 @@
-"""Today's controller carries on from what version 0.1 stored: no pod goes twice, and no hook or promotion is lost."""
+"""Today's controller carries on from what 0.1 and 0.2 stored: no pod goes twice, and no hook or promotion is lost."""
 
-import hashlib
 import json
-import re
-from datetime import UTC, datetime
-from functools import partial
+from functools import wraps
 from pathlib import Path
 
 import msgspec
@@ -12,147 +9,58 @@ import pytest
 import yaml
 
 from rollout.model import crd
-from rollout.model.meta import PROMOTE_ANNOTATION
-from rollout.model.resource import KIND, RolloutStatus
-from rollout.sandbox import objects
-from tests.harness import eventually, image_of
-from tests.integration.upgrade.record import checks
+from rollout.model.resource import RolloutStatus
+from rollout.model.spec import Spec
+from tests.integration.upgrade import sequels
+from tests.integration.upgrade.moments import MOMENTS
+from tests.integration.upgrade.record import fields_of
+from tests.integration.upgrade.restaging import restage
 from tests.integration.upgrade.side_by_side import side_by_side
 
-STORED = yaml.safe_load(Path(__file__).with_name("stored-by-0.1.yaml").read_text())
-THE_OTHER_TWO = ["drain db-1", "fill db-1", "drain db-0", "fill db-0"]
+BY_0_1 = yaml.safe_load(Path(__file__).with_name("stored-by-0.1.yaml").read_text())
+FIELDS_OF_0_2, BY_0_2 = yaml.safe_load_all(Path(__file__).with_name("stored-by-0.2.yaml").read_text())
 
 
-def restage(scene, app, stored):
-    """Makes the set, its pods and the rollout as they were. UIDs, hashes and times are those of this cluster."""
-    uid = scene.create_set()["metadata"]["uid"]
-    renamed = {stored["uid"]: uid} | {pod["first"]: scene.uid(name) for name, pod in stored["pods"].items()}
-    for image in stored["releases"]:
-        generation = scene.release(image)["metadata"]["generation"]
-        eventually(lambda wanted=generation: scene.statefulset()["status"]["observedGeneration"] == wanted)
-        for name, pod in stored["pods"].items():
-            if pod["replaced"] and pod["image"] == image:
-                scene.new_pods(behaviour=None if pod["ready"] or "crash" in image else "unready")
-                scene.api.delete("Pod", name)
-                eventually(lambda n=name, p=pod: scene.wait_pod(n)["metadata"]["uid"] != renamed[p["first"]])
-                scene.wait_pod(name, image, ready=pod["ready"])
-                scene.new_pods(behaviour=None)
-    revisions = scene.api.items("ControllerRevision")
-    by_image = {image_of(each["data"]["spec"]["template"]): each["metadata"]["name"] for each in revisions}
-    for old, image in stored["revisions"].items():
-        renamed |= {old: by_image[image], _digest(stored["uid"], old): _digest(uid, by_image[image])}
+def case(stored, sequel):
+    @wraps(sequel)
+    def restaged(scene, app):
+        restage(scene, app, stored)
+        sequel(scene, app)
 
-    text = re.sub("|".join(renamed), lambda match: renamed[match[0]], json.dumps(stored["status"]))
-    later = datetime.now(UTC) - datetime.fromisoformat(stored["at"])
-    text = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", lambda at: (datetime.fromisoformat(at[0]) + later).isoformat(), text)
-    rollout = objects.rollout(**checks(app), **stored["spec"])
-    rollout["metadata"] |= stored["metadata"] | {"labels": {"shard": "none"}}
-    scene.api.create(rollout)
-    scene.api.patch(KIND, "db", {"status": json.loads(text)}, "status")
+    return restaged
 
 
-def _digest(uid, revision):
-    return hashlib.sha256(f"{uid}/{revision}".encode()).hexdigest()[:10]
-
-
-def take_over(scene):
-    scene.api.patch(KIND, "db", {"metadata": {"labels": {"shard": None}}})
-
-
-def promote(scene, step):
-    promotion = f"{scene.status()['release']['id']}/{step}"
-    scene.api.patch(KIND, "db", {"metadata": {"annotations": {PROMOTE_ANNOTATION: promotion}}})
-
-
-def ends_with(scene, app, image, removed, hooks):
-    status = scene.wait_rolled(image)
-    eventually(lambda: app.called("drain", "fill") == hooks)
-    assert scene.removed() == removed
-    return status
-
-
-def preparing(scene, app):
-    take_over(scene)
-    ends_with(scene, app, "db:2", ["db-2", "db-1", "db-0"], ["drain db-2", "fill db-2", *THE_OTHER_TWO])
-
-
-def replacing(scene, app):
-    take_over(scene)
-    eventually(lambda: scene.status()["replacements"][0].get("state") == "Starting")
-    scene.stays_removed([])
-    scene.set_ready("db-2")
-    ends_with(scene, app, "db:2", ["db-1", "db-0"], ["fill db-2", *THE_OTHER_TWO])
-
-
-def finishing(scene, app):
-    take_over(scene)
-    ends_with(scene, app, "db:2", ["db-1", "db-0"], ["fill db-2", *THE_OTHER_TWO])
-
-
-def awaiting_gates(scene, app):
-    take_over(scene)
-    ends_with(scene, app, "db:2", ["db-1", "db-0"], THE_OTHER_TWO)
-
-
-def called_off(scene, app):
-    take_over(scene)
-    ends_with(scene, app, "db:1", [], ["fill db-2"])
-
-
-def at_a_step(scene, app):
-    take_over(scene)
-    eventually(lambda: scene.status()["release"].get("state") == "AtStep")
-    scene.stays_removed([])
-    promote(scene, 0)
-    _reaches_the_second_step(scene, app)
-
-
-def promoted_between_two_controllers(scene, app):
-    promote(scene, 0)
-    take_over(scene)
-    _reaches_the_second_step(scene, app)
-
-
-def past_a_step(scene, app):
-    take_over(scene)
-    _reaches_the_second_step(scene, app)
-
-
-def _reaches_the_second_step(scene, app):
-    scene.wait_status(reason="AwaitingPromotion", mentions="Step 2 of 2")
-    assert scene.removed() == ["db-1"]
-    promote(scene, 1)
-    ends_with(scene, app, "db:2", ["db-1", "db-0"], THE_OTHER_TWO)
-
-
-def failed(scene, app):
-    take_over(scene)
-    eventually(lambda: scene.status()["release"].get("state"))
-    assert scene.status()["phase"] == "Failed"
-    scene.stays_removed([])
-    scene.release("db:3")
-    ends_with(scene, app, "db:3", ["db-2", "db-1", "db-0"], ["fill db-2", *THE_OTHER_TWO])
-
-
-def about_to_roll_back(scene, app):
-    take_over(scene)
-    assert ends_with(scene, app, "db:1", ["db-2"], ["fill db-2"])["reason"] == "RolledBack"
-
-
-def rolling_back(scene, app):
-    take_over(scene)
-    scene.set_ready("db-2")
-    assert ends_with(scene, app, "db:1", [], ["fill db-2"])["reason"] == "RolledBack"
+def carry_on(cluster, recorded):
+    cases = {moment: case(stored, getattr(sequels, moment)) for moment, stored in recorded.items()}
+    cases["promoted"] = case(recorded["at_a_step"], sequels.promoted_between_two_controllers)
+    side_by_side(cluster, cases, "--selector=!shard")
 
 
 def test_a_rollout_that_version_0_1_left_at_any_point_is_carried_on(cluster):
-    def case(moment, goes_on, scene, app):
-        restage(scene, app, STORED[moment])
-        goes_on(scene, app)
+    carry_on(cluster, BY_0_1)
 
-    cases = {moment: partial(case, moment, globals()[moment]) for moment in STORED}
-    cases["promoted"] = partial(case, "at_a_step", promoted_between_two_controllers)
-    side_by_side(cluster, cases, "--selector=!shard")
+
+@pytest.mark.slow
+def test_a_rollout_that_version_0_2_left_at_any_point_is_carried_on(cluster):
+    carry_on(cluster, BY_0_2)
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(strict=True, reason="A failed gate with `pods: Any` is held against the pods that answered")
+def test_an_undo_takes_back_the_pod_that_closed_a_gate_on_any_pod_under_version_0_2(cluster):
+    undone = case(BY_0_2["rejected_by_a_gate_on_any_pod"], sequels.undone_past_a_gate_on_any_pod)
+    side_by_side(cluster, {"undone": undone}, "--selector=!shard")
+
+
+def test_the_recording_of_version_0_2_has_each_state_and_cause():
+    assert BY_0_2.keys() == MOMENTS.keys()
+    statuses = [stored["status"] for stored in BY_0_2.values()]
+    replacements = [each for status in statuses for each in status.get("replacements", ())]
+    releases = [status["release"] for status in statuses if "release" in status]
+
+    assert {each["state"] for each in replacements} == set(FIELDS_OF_0_2["status.replacements.[].state"])
+    assert {each["cause"] for each in replacements} == set(FIELDS_OF_0_2["status.replacements.[].cause"])
+    assert {each["state"] for each in releases} == set(FIELDS_OF_0_2["status.release.state"])
 
 
 _FIELDS_OF_0_1 = {
@@ -173,7 +81,42 @@ def test_status_still_has_every_field_of_version_0_1(part, fields):
     assert schema.get("items", schema)["properties"].keys() >= set(fields.split())
 
 
-@pytest.mark.parametrize("moment", STORED)
-def test_what_version_0_1_stored_is_read_whole(moment):
-    stored = STORED[moment]["status"]
-    assert json.loads(msgspec.json.encode(msgspec.convert(stored, RolloutStatus))) == stored
+def test_the_crd_still_has_every_field_of_version_0_2_with_its_type_and_values():
+    today = fields_of(crd.definition())
+
+    def is_kept(path, kind):
+        return set(kind) <= set(today.get(path, ())) if isinstance(kind, list) else today.get(path) == kind
+
+    assert {path: kind for path, kind in FIELDS_OF_0_2.items() if not is_kept(path, kind)} == {}
+
+
+def read_and_written(stored, into):
+    return json.loads(msgspec.json.encode(msgspec.convert(stored, into)))
+
+
+@pytest.mark.parametrize(("part", "into"), [("spec", Spec), ("status", RolloutStatus)])
+def test_every_field_of_version_0_2_is_read(part, into):
+    samples = {"string": "a", "int64": 7, "any": 7, "number": 7.5, "date-time": "2026-01-02T03:04:05Z"}
+
+    def filled(paths):
+        """A value in each field. It is not the default, which would be left out when it is written."""
+        if "" in paths:
+            kind = paths[""]
+            return kind[-1] if isinstance(kind, list) else samples[kind]
+        below = {}
+        for path, kind in paths.items():
+            name, _, rest = path.partition(".")
+            below.setdefault(name, {})[rest] = kind
+        given = {name: name != "respectDisruptionBudgets" for name in below if below[name] == {"": "boolean"}}
+        given |= {"path": "/a"} if "path" in below else {}
+        fields = {name: filled(inner) for name, inner in below.items() if name not in given} | given
+        return [fields["[]"]] if "[]" in fields else fields
+
+    stored = filled(FIELDS_OF_0_2)[part]
+    assert read_and_written(stored, into) == stored
+
+
+@pytest.mark.parametrize("recorded", [BY_0_1, BY_0_2], ids=["0.1", "0.2"])
+def test_what_an_earlier_version_stored_is_read_whole(recorded):
+    stored = {moment: each["status"] for moment, each in recorded.items()}
+    assert read_and_written(stored, dict[str, RolloutStatus]) == stored
