@@ -38,7 +38,11 @@ class _Applied(StatefulSet):
     @property
     def source_says_on_delete(self) -> bool:
         """As far as the set tells. Helm's client-side apply leaves no trace of a value that it did not change."""
-        if owners(self.metadata.managed_fields, (*STRATEGY, "type")) - {MANAGER}:
+        entries = self.metadata.managed_fields
+        # Behind a proxy, 0.1 and 0.2 wrote under its name. The adoption's note shows which name that was.
+        updates = [entry for entry in entries if entry.get("operation") == "Update"]
+        adopters = owners(updates, ("metadata", "annotations", ADOPTED_ANNOTATION))
+        if owners(entries, (*STRATEGY, "type")) - {MANAGER, *adopters}:
             return self.on_delete
         applied = annotated(self.metadata.annotations.last_applied, StatefulSet)
         return applied is not None and applied.on_delete

@@ -10,7 +10,6 @@ from rollout.controller.memory import Memory
 from rollout.kube.client import Client
 from rollout.kube.errors import ApiError, Conflict, KubeError, NotFound, NotLeader
 from rollout.kube.resources import PODS
-from rollout.model.ownership import MANAGER
 from rollout.model.workloads import Pod
 from rollout.plan.snapshot import Removal
 
@@ -102,8 +101,7 @@ class Remover:
                 "deleteOptions": {"preconditions": preconditions},
             }
             # By the field manager, our webhook tells this from a drainer's eviction.
-            path = PODS.path(*metadata.key, "eviction")
-            await self.client.send("POST", path, eviction, params={"fieldManager": MANAGER})
+            await self.client.send("POST", PODS.path(*metadata.key, "eviction"), eviction)
             return
         if removal.repair or not removal.pod.ready:
             # It goes first only because it is unready. If it has recovered, it must be judged again.

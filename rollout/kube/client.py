@@ -19,6 +19,7 @@ from yarl import URL
 from rollout import __version__
 from rollout.kube.config import Credentials
 from rollout.kube.errors import ApiError, ConfigError, Forbidden, NotLeader, Refusal, Unreachable
+from rollout.model.ownership import MANAGER
 
 T = TypeVar("T")
 Params = Mapping[str, str]
@@ -213,6 +214,8 @@ class Client:
 
     async def _send(self, method: str, path: str, body: object, params: Params | None, content_type: str) -> bytes:
         timeout = aiohttp.ClientTimeout(total=REQUEST_TIMEOUT)
+        if method in ("POST", "PUT", "PATCH"):  # Else the name comes from User-Agent, which a proxy may change.
+            params = {**(params or {}), "fieldManager": MANAGER}
         async with self._places:
             with self._transport.translated_errors():
                 url = self._url(path, params)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 MANAGER = "rollout"
-"""The API server takes this name from our User-Agent."""
+"""The field manager of the controller and the commands alike. Earlier versions wrote under it, so it must stay."""
 
 Entry = dict[str, Any]
 

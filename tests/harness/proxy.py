@@ -59,6 +59,7 @@ class FaultProxy:
     """
 
     def __init__(self, cluster):
+        self.user_agent = ""  # if set, it replaces the client's
         self._cluster = cluster
         self._faults, self._streams, self._lags, self._errors = [], set(), {}, []
         self.requests = []
@@ -233,7 +234,8 @@ class FaultProxy:
 
     async def _forward(self, incoming, request, data):
         url = URL(self._cluster.server + incoming.raw_path, encoded=True)
-        async with self._session.request(incoming.method, url, data=data or None, headers=_passed(incoming)) as reply:
+        headers = _passed(incoming) | ({"User-Agent": self.user_agent} if self.user_agent else {})
+        async with self._session.request(incoming.method, url, data=data or None, headers=headers) as reply:
             if request.verb != "watch" or not reply.ok:
                 return web.Response(status=reply.status, body=await reply.read(), headers=_passed(reply))
             response = web.StreamResponse(headers=_passed(reply))

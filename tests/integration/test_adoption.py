@@ -4,7 +4,10 @@ import json
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 
+from rollout.cli.main import cli
+from rollout.model.meta import ADOPTED_ANNOTATION
 from rollout.sandbox.binaries import bin_folder
 from tests.harness import consistently, eventually, matching, statefulset
 
@@ -50,6 +53,45 @@ def test_an_adopted_set_rolls_and_another_process_gives_it_back(scene, controlle
     eventually(lambda: not scene.api.find("StatefulRollout", "db"))
     wait_given_back(scene)
     assert scene.events(type="Warning") == []
+
+
+def managers(*objects):
+    return {entry["manager"] for each in objects for entry in each["metadata"]["managedFields"]}
+
+
+def test_a_proxy_that_changes_the_user_agent_changes_no_field_manager(scene, proxy):
+    proxy.user_agent = "gateway/1.0"
+    given_adopted(scene)
+    scene.release("db:2")
+    scene.wait_rolled("db:2")
+    kubeconfig = scene.cluster.write_kubeconfig("gateway", scene.api.token, server=proxy.url, namespace=scene.namespace)
+    for command in ("pause", "restart"):
+        result = CliRunner().invoke(cli, [command, "db", f"--kubeconfig={kubeconfig}"])
+        assert result.exit_code == 0, result.output
+    written = managers(scene.statefulset(), scene.rollout(), *eventually(scene.events))
+    assert "rollout" in written and "gateway" not in written
+
+    delete_rollout(scene)
+    wait_given_back(scene)
+    writes = [request for request in proxy.requests if request.verb in ("create", "update", "patch")]
+    assert {request.verb for request in writes} == {"create", "update", "patch"}
+    assert [str(request) for request in writes if "fieldManager=rollout" not in request.uri] == []
+
+
+@pytest.mark.parametrize("manager", ["rollout", "gateway"])
+def test_a_set_that_version_0_2_adopted_under_any_name_is_given_back(scene, manager):
+    scene.create_set(replicas=1, updateStrategy=ORIGINAL)
+    note = {ADOPTED_ANNOTATION: json.dumps({"rollout": "db", "updateStrategy": ORIGINAL})}
+    patch = {"metadata": {"annotations": note}, "spec": {"updateStrategy": {**ON_DELETE, "rollingUpdate": None}}}
+    headers = {"User-Agent": f"{manager}/0.2.0", "Content-Type": "application/merge-patch+json"}
+    assert manager in managers(
+        scene.api.call("PATCH", scene.api.path("StatefulSet", "db"), json=patch, headers=headers)
+    )
+    scene.create_rollout(adopt=True)
+    scene.wait_status(phase="Complete")
+
+    delete_rollout(scene)
+    wait_given_back(scene)
 
 
 def turn_off(scene):
