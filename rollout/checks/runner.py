@@ -17,7 +17,7 @@ from rollout.kube.backoff import Backoff
 from rollout.kube.errors import KubeError
 from rollout.model.meta import Key
 from rollout.model.probes import probe_of, timeout_of
-from rollout.plan.checks import Check, GateCheck, HandoverRun, HookRun, LeaderCheck, Measurement, Result
+from rollout.plan.checks import Check, GateCheck, HandoverRun, HookRun, Inspection, LeaderCheck, Measurement, Result
 
 log = logging.getLogger(__name__)
 
@@ -95,6 +95,8 @@ class Runner:
                 await self._repeat(owner, running)
             case HandoverRun() | Measurement():
                 self._publish(owner, running, (await self._attempt(owner, running.check))[0])
+            case Inspection():
+                await self._until_nothing_is_missing(owner, running)
             case _:
                 await self._until_it_passes(owner, running)
 
@@ -114,6 +116,15 @@ class Runner:
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await running.changed.wait()
+
+    async def _until_nothing_is_missing(self, owner: Key, running: _Running) -> None:
+        backoff = Backoff(first=2.0, longest=30.0)
+        while True:
+            result, error = await self._attempt(owner, running.check)
+            self._publish(owner, running, result)
+            if result.passed and not result.missing:
+                return
+            await asyncio.sleep(backoff.after(error))
 
     async def _until_it_passes(self, owner: Key, running: _Running) -> None:
         backoff = Backoff(first=2.0, longest=60.0)

@@ -1,6 +1,7 @@
 """The `Configured` condition. No decision reads it.
 
 Secrets, CronJobs and rights cannot be watched, so they are looked at when the rollout, its sets or its pods change.
+The runner repeats an inspection for as long as it finds something missing.
 """
 
 import dataclasses

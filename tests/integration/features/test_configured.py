@@ -72,7 +72,7 @@ def test_each_thing_that_is_missing_is_named_while_nothing_rolls(scene, programs
 
 
 @pytest.mark.slow
-def test_a_missing_right_is_named_and_is_looked_for_again_on_a_change_but_never_polled(scene):
+def test_a_missing_right_is_named_and_is_looked_for_until_it_is_there_and_no_longer(scene):
     controller = scene.start_controller(without=[("get", "nodes"), ("create", "jobs")])
     cron_job(scene, "backup")
     store(scene, "login", password="a")
@@ -86,8 +86,18 @@ def test_a_missing_right_is_named_and_is_looked_for_again_on_a_change_but_never_
         scene.edit_rollout(**NOTHING | spec)
         shows(scene, "MissingRight", words)
     scene.cluster.grant(scene.namespace, controller.name, scene.namespace, access_rules())
-    consistently(lambda: len(scene.requests(matching(resource="secrets"))) == 1, 3)
-    scene.api.patch("StatefulRollout", "db", {"metadata": {"labels": {"look": "again"}}})
+    shows(scene, "NothingMissing")
+    reads = len(scene.requests(matching(resource="secrets")))
+    consistently(lambda: len(scene.requests(matching(resource="secrets"))) == reads, 8)
+
+
+def test_it_turns_true_by_itself_when_the_secret_and_the_cron_job_appear(scene):
+    scene.start_controller(extra_rules=access_rules())
+    scene.given(replicas=1, **gate(http=LOGIN), **job("backup"))
+    shows(scene, "MissingSecret")
+    store(scene, "login", password="a")
+    shows(scene, "MissingCronJob")
+    cron_job(scene, "backup")
     shows(scene, "NothingMissing")
 
 
