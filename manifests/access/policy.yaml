@@ -1,4 +1,4 @@
-# Keeps a rollout's author from borrowing the controller's rights. Needs Kubernetes 1.30.
+# Keeps a rollout's author from borrowing the controller's rights, and from posing as a drainer. Needs Kubernetes 1.30.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -59,7 +59,21 @@ spec:
       expression: variables.third.filter(name, name != variables.third[0])
     - name: readsAllSecrets
       expression: authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    - name: evictions
+      expression: "object.metadata.?annotations[?'statefulrollout.io/evictions'].orValue('')"
+    - name: oldEvictions
+      expression: "oldObject == null ? '' : oldObject.metadata.?annotations[?'statefulrollout.io/evictions'].orValue('')"
   validations:
+    # The right to write status marks the controller, whatever its account is called. Anyone may keep the annotation or
+    # drop it, as `kubectl replace` does: a drainer asks again.
+    - expression: >-
+        variables.evictions in ['', variables.oldEvictions] ||
+        authorizer.group('statefulrollout.io').resource('statefulrollouts').subresource('status')
+        .namespace(request.namespace).check('update').allowed()
+      message: >-
+        Only someone who may update statefulrollouts/status, as the controller does, can set or change the annotation
+        statefulrollout.io/evictions. Leave it out of the manifest
+      reason: Forbidden
     - expression: >-
         !variables.changed.exists(place, place.exists(c, has(c.exec))) ||
         authorizer.group('').resource('pods').subresource('exec').namespace(request.namespace).check('create').allowed()

@@ -4,9 +4,11 @@ import pytest
 import yaml
 
 from rollout.model.crd import definition
+from rollout.model.meta import EVICTIONS_ANNOTATION
 from rollout.model.resource import KIND
-from tests.harness import Scene, eventually, rollout
+from tests.harness import Scene, Webhooks, eventually, rollout
 from tests.harness.cluster import ACCOUNT_PREFIX, ROOT
+from tests.integration.admission.support import evict_when_admitted
 
 EXEC = {"exec": {"command": ["true"]}}
 KEY = {"name": "login", "key": "password"}
@@ -16,13 +18,33 @@ SECRET_USES = [
     {"http": {"port": 80, "scheme": "HTTPS", "tls": {"secretName": "login"}}},
 ]
 STAGES = ("beforeRelease", "beforePod", "afterPod", "afterRelease")
-PLACES = {
-    "gates": lambda check: {"gates": [{"name": "a", "http": {"port": 80}}, {"name": "b", **check}]},
-    "analysis": lambda check: {"analysis": [{"name": "a", **check}]},
-    "last": lambda check: {"order": {"last": check}},
-    "handover": lambda check: {"order": {"last": {"http": {"port": 80}, "handover": check}}},
-    **{stage: lambda check, stage=stage: {"hooks": {stage: [{"name": "a", **check}]}} for stage in STAGES},
-}
+PLAIN = {"http": {"port": 80}}
+SPEC = definition()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+
+
+def fields(schema, path=()):
+    """Each field's path and schema. That of a list or a map is the schema of its items."""
+    for name, field in schema.get("properties", {}).items():
+        inner = field.get("items") or field.get("additionalProperties") or field
+        yield (*path, name), inner
+        yield from fields(inner, (*path, name))
+
+
+def takes_a_check(schema):
+    return not {"exec", "http"}.isdisjoint(schema.get("properties", ()))
+
+
+def placed(check, path, schema=SPEC):
+    """A spec with the check at that path. In a list it comes second, and a check around it is a plain one."""
+    if "items" in schema:
+        return [{"name": "a", **PLAIN}, {"name": "b", **placed(check, path, schema["items"])}]
+    if not path:
+        return check
+    return {**(PLAIN if takes_a_check(schema) else {}), path[0]: placed(check, path[1:], schema["properties"][path[0]])}
+
+
+PLACES = [path for path, schema in fields(SPEC) if takes_a_check(schema)]
+REQUEST = '{"db-0":{"uid":"1","firstAt":"2030-01-01T00:00:00Z","lastAt":"2030-01-01T00:00:00Z"}}'
 RIGHTS = {
     "editor": [],
     "operator": [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create"]}],
@@ -42,7 +64,7 @@ def scene(cluster):
             cluster.grant(scene.namespace, author, scene.namespace, [edits, *rules])
         for document in documents:
             cluster.api.create(document)
-        eventually(lambda: refusal(scene, "editor", PLACES["gates"](EXEC)))
+        eventually(lambda: refusal(scene, "editor", placed(EXEC, ["gates"])))
         yield scene
         for document in documents:
             cluster.api.delete(document["kind"], document["metadata"]["name"])
@@ -50,31 +72,31 @@ def scene(cluster):
 
 def refusal(scene, author, spec, existing=""):
     """Why a new rollout, or a change to an existing one, is denied. Empty if it is not. Nothing is stored."""
-    headers = {"Impersonate-User": f"{ACCOUNT_PREFIX}{scene.namespace}:{author}"}
     method, body = ("PATCH", {"spec": spec}) if existing else ("POST", rollout("new", **spec))
-    headers |= {"Content-Type": "application/merge-patch+json"} if existing else {}
-    reply = scene.api.request(
-        method, scene.api.path(KIND, existing), json=body, headers=headers, params={"dryRun": "All"}
+    return denial(scene, f"{ACCOUNT_PREFIX}{scene.namespace}:{author}", method, body, existing)
+
+
+def denial(scene, user, method, body, name=""):
+    headers = {"Impersonate-User": user} | (
+        {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
     )
+    reply = scene.api.request(method, scene.api.path(KIND, name), json=body, headers=headers, params={"dryRun": "All"})
     assert reply.ok or (reply.status_code == 403 and "Only someone who may" in reply.text), reply.text
     return "" if reply.ok else reply.json()["message"]
 
 
-def test_these_are_all_the_places_where_the_crd_takes_a_check():
-    def places(schema, name):
-        fields = schema.get("items", schema).get("properties", {})
-        inner = {place for field, below in fields.items() for place in places(below, field)}
-        return inner | ({name} if {"exec", "http"} & fields.keys() else set())
-
-    assert places(definition()["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "") == PLACES.keys()
+def test_the_schema_names_a_secret_only_in_the_ways_that_are_tried_in_each_place():
+    naming = {path for path, schema in fields(SPEC) if schema.get("description", "").startswith("A Secret")}
+    ways = [("basicAuth", "password", "name"), ("headersFrom", "name"), ("tls", "secretName")]
+    assert naming == {(*place, "http", *way) for place in PLACES for way in ways} != set()
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", PLACES, ids=".".join)
 def test_an_author_needs_the_right_that_a_check_uses(scene, place):
     def admitted(check):
-        return {author for author in RIGHTS if not refusal(scene, author, PLACES[place](check))}
+        return {author for author in RIGHTS if not refusal(scene, author, placed(check, place))}
 
-    assert admitted({"http": {"port": 80}}) == RIGHTS.keys()
+    assert admitted(PLAIN) == RIGHTS.keys()
     assert admitted(EXEC) == {"operator"}
     assert [admitted(use) for use in SECRET_USES] == [{"keeper", "owner"}] * 3
 
@@ -116,3 +138,62 @@ def test_the_largest_spec_is_within_the_policys_cost_limits(scene):
     assert refusal(scene, "keeper", spec) == ""
     scene.create_rollout("large", **spec)
     assert refusal(scene, "editor", {"paused": True}, "large") == ""
+
+
+def asking(request, name="new"):
+    manifest = rollout(name)
+    manifest["metadata"]["annotations"] = {EVICTIONS_ANNOTATION: request}
+    return manifest
+
+
+@pytest.mark.parametrize("author", RIGHTS)
+def test_no_author_can_forge_a_drainers_request(scene, author):
+    user, other = f"{ACCOUNT_PREFIX}{scene.namespace}:{author}", REQUEST.replace("db-0", "db-1")
+    idle, drained = scene.create_rollout(f"idle-{author}"), scene.api.create(asking(REQUEST, f"drained-{author}"))
+
+    assert EVICTIONS_ANNOTATION in denial(scene, user, "POST", asking(REQUEST))
+    for stored in (idle, drained):
+        name, change = stored["metadata"]["name"], {"annotations": {EVICTIONS_ANNOTATION: other}}
+        assert EVICTIONS_ANNOTATION in denial(scene, user, "PATCH", {"metadata": change}, name)
+        assert EVICTIONS_ANNOTATION in denial(
+            scene, user, "PUT", stored | {"metadata": stored["metadata"] | change}, name
+        )
+
+
+def test_no_author_can_forge_a_request_or_a_grant_through_status(scene):
+    headers = {"Impersonate-User": f"{ACCOUNT_PREFIX}{scene.namespace}:editor"}
+    grant = {"pod": "db-0", "stage": "Preparing", "since": "2030-01-01T00:00:00Z", "state": "Removing"}
+    forged = {"status": {"replacements": [grant]}}
+
+    created = scene.api.call("POST", scene.api.path(KIND), json=rollout("forged") | forged, headers=headers)
+    updated = scene.api.call("PUT", scene.api.path(KIND, "forged"), json=created | forged, headers=headers)
+    direct = scene.api.request("PUT", scene.api.path(KIND, "forged", "status"), json=updated | forged, headers=headers)
+
+    assert direct.status_code == 403 and "replacements" not in scene.status("forged")
+
+
+def test_during_a_drain_an_author_may_still_edit_apply_or_replace_the_rollout(scene):
+    user, stored = f"{ACCOUNT_PREFIX}{scene.namespace}:editor", scene.api.create(asking(REQUEST, "busy"))
+    assert denial(scene, user, "PATCH", {"spec": {"paused": True}}, "busy") == ""
+
+    exported = {**stored, "metadata": {"name": "busy", "annotations": stored["metadata"]["annotations"]}}
+    for command in (["apply"], ["apply", "--server-side"], ["replace"]):
+        for manifest in (exported, rollout("busy")):
+            done = scene.kubectl(*command, f"--as={user}", "--dry-run=server", "-f-", stdin=yaml.safe_dump(manifest))
+            assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("scope", ["cluster", "namespace"])
+def test_the_controllers_account_may_note_a_request_whatever_its_name_and_scope(scene, scope):
+    user, _ = scene.cluster.create_account(scene.namespace, [scene.namespace] if scope == "namespace" else [])
+    scene.create_rollout(scope)
+    assert denial(scene, user, "PATCH", {"metadata": {"annotations": {EVICTIONS_ANNOTATION: REQUEST}}}, scope) == ""
+
+
+@pytest.mark.usefixtures("scene")
+def test_a_real_drain_goes_through_under_the_policy(cluster):
+    with Scene(cluster) as scene, Webhooks(cluster, scene.namespace) as webhooks:
+        scene.start_controller(webhooks=webhooks)
+        scene.given(protect={"evictions": True})
+        evict_when_admitted(scene, "db-1")
+        eventually(lambda: scene.events("EvictionAllowed") and "annotations" not in scene.rollout()["metadata"])
