@@ -21,6 +21,7 @@ from rollout.plan.digest import digest
 _KEPT_AT_MOST = 24 * 3600
 # Without a deadline, a Job that cannot start would never fail.
 _DEFAULT_DEADLINE = 3600
+_ROLLOUT_LABEL, _NAME_LABEL, _POD_LABEL = f"{GROUP}/rollout", f"{GROUP}/hook-name", f"{GROUP}/pod"
 _HANDOVER = "handover"
 
 
@@ -88,11 +89,11 @@ def _from_template(source: _CronJob, run: HookRun | HandoverRun, subject: Subjec
     template, facts = source.spec["jobTemplate"], subject.variables
     spec, metadata = template["spec"], template.get("metadata", {})
     labels = {
-        f"{GROUP}/rollout": run.rollout[:63].rstrip("-."),
-        f"{GROUP}/hook-name": run.hook.name if isinstance(run, HookRun) else _HANDOVER,
+        _ROLLOUT_LABEL: run.rollout[:63].rstrip("-."),
+        _NAME_LABEL: run.hook.name if isinstance(run, HookRun) else _HANDOVER,
     }
     if subject.pod:
-        labels[f"{GROUP}/pod"] = facts["ROLLOUT_POD_NAME"]
+        labels[_POD_LABEL] = facts["ROLLOUT_POD_NAME"]
         _set_apart(spec["template"].get("metadata", {}).get("labels", {}), subject.pod)
     pod_spec = spec["template"]["spec"]
     for container in (*pod_spec["containers"], *pod_spec.get("initContainers", ())):

@@ -1,17 +1,21 @@
 """docs/resource.md says what the code does."""
 
-import ast
 import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+from rollout.checks import jobs
+from rollout.controller.status import StatusWriter
+from rollout.model import meta
 from rollout.model.crd import definition
 from rollout.model.meta import GROUP
-from rollout.model.resource import Phase, Reason
+from rollout.model.resource import Reason
 from rollout.model.validation import parse_spec
+from rollout.operate import objects
 from rollout.plan.rules import RULES
+from tests.unit.simulation.stories import play
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/resource.md").read_text()
@@ -42,13 +46,6 @@ def defaults(schema, prefix=""):
             yield prefix + name, "" if default == "" else f"`{yaml.safe_dump(default).splitlines()[0]}`"
 
 
-def calls(function):
-    for path in (ROOT / "rollout").glob("*/*.py"):
-        if path.parent.name in ("plan", "controller"):
-            nodes = ast.walk(ast.parse(path.read_text()))
-            yield from (n.args for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") == function)
-
-
 @pytest.mark.parametrize(
     ("heading", "schema"),
     [
@@ -73,18 +70,27 @@ def test_every_field_of_the_status_is_listed():
     assert table("Status").keys() == dict(defaults(SCHEMA["status"])).keys()
 
 
-def test_every_reason_is_listed_with_its_phase():
-    listed = {reason: cells[0] for reason, cells in table("Reasons").items()}
-    assert listed.keys() == set(Reason)
-    named = ((getattr(p, "attr", ""), getattr(r, "attr", "")) for p, r, *_ in calls("Explanation"))
-    pairs = [(phase, reason) for phase, reason in named if phase.isupper() and reason.isupper()]
-    assert len(pairs) > 25
-    assert [(phase, reason) for phase, reason in pairs if listed[Reason[reason]] != Phase[phase]] == []
+def test_every_reason_and_rule_is_listed():
+    assert table("Reasons").keys() == set(Reason)
+    assert table("Rules").keys() == set(RULES)
 
 
-def test_every_rule_is_listed():
-    named = {args[3].value for args in calls("Explanation") if len(args) == 4 and isinstance(args[3], ast.Constant)}
-    assert table("Rules").keys() == named | set(RULES)
+def test_a_running_controller_shows_each_reason_with_its_listed_phase_and_only_listed_rules(mocker):
+    shown, write = set(), StatusWriter.write
+
+    def noted(writer, cache, memory):
+        shown.add((memory.status.reason, memory.status.phase, memory.status.message))
+        return write(writer, cache, memory)
+
+    mocker.patch.object(StatusWriter, "write", noted)
+    for number in range(15):
+        play(number)
+
+    listed = {(reason, cells[0]) for reason, cells in table("Reasons").items()} | {("ReconcileError", "Failed")}
+    pairs = {(reason, phase) for reason, phase, _ in shown if phase}
+    rules = {rule for *_, message in shown for rule in re.findall(r"\(rule: (.*)\)$", message)}
+    assert pairs - listed == set() and len(pairs) >= 15
+    assert rules - table("Rules").keys() == set() and len(rules) >= 5
 
 
 def test_every_condition_is_listed():
@@ -93,9 +99,9 @@ def test_every_condition_is_listed():
 
 
 def test_every_label_and_annotation_is_listed():
-    source = "".join(path.read_text() for path in (ROOT / "rollout").glob("*/*.py"))
-    names = set(re.findall(r'f"\{GROUP\}/([-\w]+)"', source))
-    assert table("Labels, annotations and the finalizer").keys() == {f"{GROUP}/{name}" for name in names}
+    constants = (value for module in (meta, objects, jobs) for value in vars(module).values() if isinstance(value, str))
+    names = {value for value in constants if value.startswith(f"{GROUP}/")}
+    assert table("Labels, annotations and the finalizer").keys() == names
 
 
 def test_the_example_is_valid():
