@@ -12,7 +12,7 @@ from rollout.controller.memory import Circumstances, Memory
 from rollout.controller.removal import Changed, EvictionRefused, RemovalFailed
 from rollout.kube.errors import KubeError
 from rollout.model.resource import Phase, Reason
-from rollout.plan.report import with_explanation
+from rollout.plan.render.status import with_explanation
 from rollout.plan.snapshot import Explanation
 
 log = logging.getLogger(__name__)

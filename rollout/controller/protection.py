@@ -21,7 +21,7 @@ from rollout.model.evictions import TRIAL_ANSWER
 from rollout.model.meta import Condition, Key
 from rollout.model.resource import Rollout, RolloutStatus
 from rollout.plan.digest import digest
-from rollout.plan.report import with_condition
+from rollout.plan.render.status import with_condition
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from rollout.operate.reading import Namespace, NotInstalled, PodsBySet, all_obse
 from rollout.operate.simulation import Round, Simulation
 from rollout.operate.summary import describes
 from rollout.plan.checks import Result, ZoneCheck
-from rollout.plan.obstacles import read_spec
+from rollout.plan.observe.obstacles import read_spec
 from rollout.plan.snapshot import Explanation, Removal, Snapshot
 from rollout.status import Status
 from rollout.wait.once import read_status

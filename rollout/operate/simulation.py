@@ -22,7 +22,7 @@ from rollout.model.workloads import (
     UpdateStrategy,
 )
 from rollout.plan.checks import GateCheck, HandoverRun, LeaderCheck, Result, ZoneCheck
-from rollout.plan.obstacles import read_spec
+from rollout.plan.observe.obstacles import read_spec
 from rollout.plan.planner import plan
 from rollout.plan.snapshot import Explanation, Plan, Removal, Snapshot
 

@@ -12,7 +12,7 @@ from rollout.operate.errors import InputError, Refused
 from rollout.operate.objects import FullRollout, FullSet, Output
 from rollout.operate.reading import Namespace
 from rollout.operate.summary import current_step, describes
-from rollout.plan.obstacles import read_spec
+from rollout.plan.observe.obstacles import read_spec
 
 
 class Report(Output):
@@ -88,7 +88,7 @@ async def promote(namespace: Namespace, name: str, *, full: bool, only: int | No
     name, release = rollout.metadata.name, rollout.status.release
     spec, invalid = read_spec(rollout)
     if invalid:
-        raise Refused(invalid.message)
+        raise Refused(f"{invalid.detail}. No pod is removed until that is corrected")
     if only and only > len(spec.steps):
         raise InputError(f"{name} has no step {only}: it has {count(len(spec.steps), 'step')}")
     step = current_step(rollout.status, spec)

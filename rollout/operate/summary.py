@@ -10,8 +10,8 @@ from rollout.model.resource import Phase, Rollout, RolloutStatus
 from rollout.model.spec import Spec
 from rollout.operate.actions import Action, actions_of
 from rollout.operate.objects import FullPod, FullRollout, FullSet, Output
-from rollout.plan.members import observe_set
-from rollout.plan.obstacles import read_spec
+from rollout.plan.observe.members import observe_set
+from rollout.plan.observe.obstacles import read_spec
 from rollout.status import Status
 from rollout.status.rollouts import rollout_status
 

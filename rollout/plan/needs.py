@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from rollout.model.evictions import ABANDONED_AFTER
-from rollout.model.progress import Cause, Release, ReleaseHooks, State
-from rollout.plan import clocks, handover, hooks, release_hooks
+from rollout.model.progress import Cause, Release, ReleaseHooks
 from rollout.plan.checks import Check, GateCheck, HookRun, LeaderCheck
-from rollout.plan.health import Health
-from rollout.plan.observation import Observation, Records
-from rollout.plan.selection import Choice
-from rollout.plan.situation import Situation
-from rollout.plan.states import SUCCESSOR_STATES, is_chosen
+from rollout.plan.choose.selection import Choice
+from rollout.plan.choose.situation import Situation
+from rollout.plan.observe.health import Health
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import hooks as release_hooks
+from rollout.plan.replacement import clocks, handover, hooks
+from rollout.plan.replacement.phases import Records, Rejected, Successor
 from rollout.status.pods import down_at, readiness_since
 
 
@@ -20,14 +21,14 @@ def questions(situation: Situation, choice: Choice, release: Release | None) -> 
     obs, records = situation.obs, choice.records
     if choice.queue and (obs.evictions or not obs.outside_window):
         yield from situation.zone_checks.values()
-    successors = [obs.member(name) for name, record in records.items() if record.state in SUCCESSOR_STATES]
+    successors = [obs.member(name) for name, record in records.items() if isinstance(record, Successor)]
     verifying = any(member.available for member in successors)
     # Updated pods are watched through every wait but spec.paused, so that a canary that turns bad is caught.
     watching = not (successors or obs.spec.paused) and any(target.updated for target in obs.changed)
     concluding = not (records or obs.outdated)
     if choice.asks or verifying or (release is not None and (watching or concluding)):
         # A result from before a hook must not count after it, and none counts between a hand-over and the removal.
-        handing_over = any(is_chosen(r) and handover.rests_on_its_gates(obs, r) for r in records.values())
+        handing_over = any(handover.rests_on_its_gates(obs, r) for r in records.values())
         gated = not hooks.unsettled(obs, records) and (verifying or not handing_over)
         yield from (check for check in situation.health.checks if gated or not isinstance(check, GateCheck))
 
@@ -54,9 +55,10 @@ def timers(obs: Observation, choice: Choice, owed: ReleaseHooks | None) -> Itera
         yield from (down_at(pod, obs.now) for pod in (*unready, *target.surplus))
     yield from (down_at(pod, obs.now) for name in obs.evictions if (pod := obs.member(name).pod))
     for record in choice.records.values():
-        yield from (clocks.next_tick(obs, record.clock), clocks.next_tick(obs, record.blame))
+        yield clocks.next_tick(obs, record.clock)
+        yield clocks.next_tick(obs, record.blame) if isinstance(record, Successor) else None
         yield record.since + obs.deadline if obs.deleting else None
-        yield told.until if (told := handover.explain(obs, record)) else None
+        yield told.until if (told := handover.hold(obs, record)) else None
         pod = obs.member(record.pod).pod
-        if record.cause is Cause.RELAPSE and record.state is State.REJECTED and pod and (since := readiness_since(pod)):
+        if record.cause is Cause.RELAPSE and isinstance(record, Rejected) and pod and (since := readiness_since(pod)):
             yield since + obs.deadline

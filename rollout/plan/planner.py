@@ -7,33 +7,30 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from rollout.model.progress import Release, ReleaseHooks, ReleaseState, Rollback, State
+from rollout.model.progress import Release, ReleaseHooks, ReleaseState, Rollback
 from rollout.model.resource import Phase, Reason
-from rollout.plan import (
-    analysis,
-    explain,
-    handover,
-    history,
-    hooks,
-    needs,
-    obstacles,
-    release_hooks,
-    replacements,
-    report,
-    rules,
-    steps,
-)
-from rollout.plan import release as releases
+from rollout.plan import needs
 from rollout.plan.checks import Check
-from rollout.plan.completion import conclude
-from rollout.plan.health import assess
-from rollout.plan.judgement import Judgement, judge, note_failures, pending_restores
-from rollout.plan.observation import Observation, Records, observe
-from rollout.plan.order import line_up
-from rollout.plan.selection import Choice, choose
-from rollout.plan.situation import Situation
-from rollout.plan.snapshot import Explanation, Notice, Plan, Restore, Snapshot, most_telling
-from rollout.plan.states import RELEASE_CAUSES, SUCCESSOR_STATES
+from rollout.plan.choose import rules
+from rollout.plan.choose.order import line_up
+from rollout.plan.choose.selection import Choice, choose
+from rollout.plan.choose.situation import Situation
+from rollout.plan.holds import Hold
+from rollout.plan.observe import history, obstacles
+from rollout.plan.observe.health import assess
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation, observe
+from rollout.plan.release import analysis, steps
+from rollout.plan.release import hooks as release_hooks
+from rollout.plan.release import lifecycle as releases
+from rollout.plan.release.completion import conclude
+from rollout.plan.release.judgement import Judgement, judge, note_failures, pending_restores
+from rollout.plan.render import explain, words
+from rollout.plan.render import status as report
+from rollout.plan.replacement import handover, hooks, leave, verify
+from rollout.plan.replacement.follow import follow
+from rollout.plan.replacement.phases import RELEASE_CAUSES, Records, Successor, Undraining, encode
+from rollout.plan.snapshot import Explanation, Plan, Restore, Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +48,14 @@ class _Decision:
     restores: Sequence[Restore] = ()
     checks: Sequence[Check] = ()
     wake: Sequence[datetime | None] = ()
-    notices: Sequence[Notice] = ()
+    moved: Sequence[Member] = ()
     finished: Sequence[timedelta] = ()
 
 
 def plan(snapshot: Snapshot, now: datetime) -> Plan:
     spec, invalid = obstacles.read_spec(snapshot.rollout)
     obs = observe(snapshot, spec, now)
-    records = replacements.follow(obs, spec_is_valid=invalid is None)
+    records = follow(obs, spec_is_valid=invalid is None)
     if obstacle := obstacles.obstacle(obs, invalid):
         return _render(obs, _stand_still(obs, records, obstacle, spec_is_valid=invalid is None))
     if lagging := obstacles.lagging(obs):
@@ -70,18 +67,18 @@ def _roll(obs: Observation, records: Records) -> _Decision:
     release = releases.current(obs)
     fresh = releases.is_fresh(obs, release)
     owed = release_hooks.advance(obs, release, hindered=False, spec_is_valid=True)
-    records = replacements.start_over(obs, records) if fresh else records
+    records = verify.start_over(obs, records) if fresh else records
     health = assess(obs, records, release, owed)
-    records = replacements.follow_handovers(obs, records, health)
+    records = leave.follow_handovers(obs, records, health)
     if release is not None:
         release = releases.note_successors(obs, release, records)
-        records = replacements.await_others(obs, records, release, health)
-    verified = replacements.verify(obs, records, release, health)
+        records = verify.await_others(obs, records, release, health)
+    verified = verify.verify(obs, records, release, health)
 
     release = release and analysis.advance(obs, note_failures(obs, release, verified), verified.records)
     judgement = judge(obs, release, verified)
     held = obs.spec.paused or judgement.failure is not None
-    notices = list(releases.updated_externally(obs, release, records, held=held)) if release else []
+    external = list(releases.updated_externally(obs, release, records, held=held)) if release else []
     if release is not None and not held:
         release = steps.advance(obs, release, verified.records)
 
@@ -91,14 +88,14 @@ def _roll(obs: Observation, records: Records) -> _Decision:
     moved = fresh or verified.done or _has_moved_on(obs, release)
     decision = _decide(situation, choose(situation), judgement, verified, obs.now if moved else None)
     finished = [obs.now - record.since for record in verified.done if record.uid]
-    return dataclasses.replace(decision, notices=notices, finished=finished)
+    return dataclasses.replace(decision, moved=external, finished=finished)
 
 
 def _decide(
     situation: Situation,
     choice: Choice,
     judgement: Judgement,
-    verified: replacements.Verified,
+    verified: verify.Verified,
     moved_at: datetime | None,
 ) -> _Decision:
     obs, release, owed, records = situation.obs, situation.release, situation.release_hooks, choice.records
@@ -113,23 +110,25 @@ def _decide(
     told = None
     if not (records or obs.outdated or judgement.failure):
         conclusion = conclude(situation, rollback)
-        told, owed, completed = conclusion.explanation, conclusion.release_hooks, conclusion.completed
+        told, owed, completed = conclusion.hold, conclusion.release_hooks, conclusion.completed
     if completed:
         last_progress = obs.now if release or not last_progress else last_progress
         release, rollback = None, rollback if obs.going_back else None
     owed = release_hooks.with_pod(obs, owed, situation.health)
     hook = _hook_explanation(obs, records, owed)
-    if told is None or (choice.holds and told.phase is Phase.COMPLETE) or choice.removals:
-        halted = rules.pause_of(obs) if obs.spec.paused and release else judgement.failure
-        told = halted or explain.progress(obs, choice, verified.evidence, hook, last_progress)
-    elif told.reason is Reason.RUNNING_HOOK:
+    if told is None or (choice.holds and words.WORDS[told.why].phase is Phase.COMPLETE) or choice.removals:
+        told = rules.PAUSED if obs.spec.paused and release else judgement.failure
+    elif told.why in ("no-pod-for-hooks", "hooks"):
         told = hook or told
+    said = words.explain(obs, told) if told else explain.progress(obs, choice, verified.evidence, hook, last_progress)
+    if rollback and judgement.failure and isinstance(cause := judgement.failure.because, Hold) and not rollback.message:
+        rollback = replace(rollback, message=words.say(obs, cause))
 
     checks = [*needs.questions(situation, choice, release), *needs.lookup(obs, records, owed, situation.health)]
     measurements, measure_at = analysis.measurements(obs, release, records) if release else ([], [])
     return _Decision(
         choice,
-        explain.with_way_out(obs, told, choice, situation.health),
+        explain.with_way_out(obs, said, choice, situation.health),
         releases.in_state(obs, release, _state_of(obs, release, judgement)),
         owed,
         rollback,
@@ -141,13 +140,13 @@ def _decide(
     )
 
 
-def _stand_still(obs: Observation, records: Records, obstacle: Explanation, *, spec_is_valid: bool) -> _Decision:
+def _stand_still(obs: Observation, records: Records, obstacle: Hold, *, spec_is_valid: bool) -> _Decision:
     """Nothing is removed, and no clock runs. What is owed is still paid."""
-    release = None if obstacle.reason in obstacles.IN_OTHER_HANDS else obs.before.release
+    release = None if obstacle.why in obstacles.IN_OTHER_HANDS else obs.before.release
     owed = release_hooks.advance(obs, release, hindered=True, spec_is_valid=spec_is_valid or obs.deleting)
     health = assess(obs, records, release, owed)
-    records = replacements.follow_handovers(obs, records, health)
-    records = replacements.freeze(obs, replacements.withdraw_all(obs, records))
+    records = leave.follow_handovers(obs, records, health)
+    records = verify.freeze(obs, leave.withdraw_all(obs, records))
     unpaid = any(hooks.owed(obs, record) for record in records.values())
     if (obs.deleting or (release is None and spec_is_valid)) and not unpaid:
         owed = release_hooks.end(obs, owed)
@@ -157,21 +156,21 @@ def _stand_still(obs: Observation, records: Records, obstacle: Explanation, *, s
         told = _hook_explanation(obs, records, owed) or explain.in_flight(obs, records) or obstacle
     return _Decision(
         Choice(dict(records), line_up(Situation(obs, records, release, owed, health, None)).names),
-        told,
+        words.explain(obs, told),
         releases.in_state(obs, release, ReleaseState.FROZEN),
         owed,
         pending_restores(obs)[0],  # A restore has to be given up when a newer template comes, also now.
         _last_progress(obs, records),
-        obstacle=obstacle.reason,
+        obstacle=words.WORDS[obstacle.why].reason,
         checks=needs.lookup(obs, records, owed, health),
     )
 
 
-def _catch_up(obs: Observation, records: Records, lagging: Explanation) -> _Decision:
+def _catch_up(obs: Observation, records: Records, lagging: Hold) -> _Decision:
     before = obs.before
     return _Decision(
-        Choice(dict(replacements.freeze(obs, records)), [member.name for member in obs.outdated]),
-        rules.pause_of(obs) if obs.spec.paused and before.release else lagging,
+        Choice(dict(verify.freeze(obs, records)), [member.name for member in obs.outdated]),
+        words.explain(obs, rules.PAUSED if obs.spec.paused and before.release else lagging),
         before.release,
         release_hooks.advance(obs, before.release, hindered=False, spec_is_valid=True),
         pending_restores(obs)[0],
@@ -189,7 +188,7 @@ def _state_of(obs: Observation, release: Release | None, judgement: Judgement) -
 
 
 def _last_progress(obs: Observation, records: Records) -> datetime | None:
-    removals = (record.since for record in records.values() if record.uid and record.state in SUCCESSOR_STATES)
+    removals = (record.since for record in records.values() if record.uid and isinstance(record, Successor))
     return max(filter(None, (obs.before.last_progress_time, *removals)), default=None)
 
 
@@ -201,8 +200,8 @@ def _has_moved_on(obs: Observation, release: Release | None) -> bool:
     return release.step != before.step or (before.state is ReleaseState.FROZEN and not obs.spec.paused)
 
 
-def _hook_explanation(obs: Observation, records: Records, owed: ReleaseHooks | None) -> Explanation | None:
-    return most_telling(hooks.explain(obs, run)[0] for run in needs.hook_runs(obs, records, owed))
+def _hook_explanation(obs: Observation, records: Records, owed: ReleaseHooks | None) -> Hold | None:
+    return explain.most_telling(hooks.hold(obs, run) for run in needs.hook_runs(obs, records, owed))
 
 
 def _render(obs: Observation, decision: _Decision) -> Plan:
@@ -214,13 +213,13 @@ def _render(obs: Observation, decision: _Decision) -> Plan:
         last_progress_time=decision.last_progress,
         obstacle=decision.obstacle,
         release=decision.release,
-        replacements=tuple(choice.records.values()),
+        replacements=tuple(map(encode, choice.records.values())),
         release_hooks=decision.release_hooks,
         evictions=() if decision.obstacle else explain.evictions(obs, choice, told),
         rollback=decision.rollback,
     )
     # A record that is withdrawn or that has paid its hooks takes its next step in the next plan.
-    unfinished = any(r.state is State.UNDRAINING and r.entered_at == obs.now for r in choice.records.values())
+    unfinished = any(isinstance(r, Undraining) and r.entered_at == obs.now for r in choice.records.values())
     withdrawn = not choice.removals and any(r.pod not in choice.records for r in obs.before.replacements)
     moments = (told.until, *decision.wake, *needs.timers(obs, choice, decision.release_hooks))
     timers = [at for at in moments if at and at > obs.now]
@@ -239,12 +238,7 @@ def _render(obs: Observation, decision: _Decision) -> Plan:
         has_hooks=has_hooks,
         queue=choice.queue,
         explanation=told,
-        hold=hold or (None if choice.removals or told.phase is Phase.COMPLETE else told),
-        notices=[
-            *decision.notices,
-            *explain.failed_pods(obs, choice.records),
-            *explain.failed_handovers(obs, choice.records),
-            *filter(None, (hooks.explain(obs, run)[1] for run in runs)),
-        ],
+        hold=words.explain(obs, hold) if hold else (None if choice.removals or told.phase is Phase.COMPLETE else told),
+        notices=list(explain.notices(obs, choice.records, runs, decision.moved)),
         finished=decision.finished,
     )

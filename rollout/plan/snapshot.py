@@ -1,6 +1,6 @@
 """What goes into the planner, and what comes out."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -44,12 +44,6 @@ class Explanation:
     """Only a person can help."""
     until: datetime | None = None
     """When time alone ends it."""
-
-
-def most_telling(explanations: Iterable[Explanation | None]) -> Explanation | None:
-    """The first that needs attention, or else the first."""
-    known = [explanation for explanation in explanations if explanation]
-    return next((e for e in known if e.phase is Phase.BLOCKED), known[0] if known else None)
 
 
 @dataclass(frozen=True, slots=True)

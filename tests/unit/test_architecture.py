@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from rollout.plan.rules import EXEMPTIONS, RULES
-from rollout.plan.states import TRANSITIONS
+from rollout.plan.choose.rules import EXEMPTIONS, RULES
+from rollout.plan.replacement.phases import TRANSITIONS
 
 PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
 
@@ -12,7 +12,7 @@ PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
 def test_the_diagram_is_the_table_of_transitions():
     drawn = re.findall(r"^    (\w+) --> (\w+): (.*)$", PAGE, re.MULTILINE)
 
-    assert drawn == [(state, to, why) for state, ways in TRANSITIONS.items() for to, why in ways.items()]
+    assert drawn == [(state.state, to.state, why) for state, ways in TRANSITIONS.items() for to, why in ways.items()]
 
 
 def test_the_causes_are_held_by_the_rules_that_the_page_names():

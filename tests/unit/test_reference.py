@@ -14,7 +14,7 @@ from rollout.model.meta import GROUP
 from rollout.model.resource import Reason
 from rollout.model.validation import parse_spec
 from rollout.operate import objects
-from rollout.plan.rules import RULES
+from rollout.plan.choose.rules import RULES
 from tests.unit.simulation.stories import play
 
 ROOT = Path(__file__).parents[2]

@@ -2,9 +2,8 @@
 
 import pytest
 
-from rollout.model.progress import State
 from rollout.plan.checks import GateCheck, Result
-from rollout.plan.states import enter
+from rollout.plan.replacement.phases import Verifying, decode, enter
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, NOON, Board, fails_on
 
 
@@ -333,4 +332,4 @@ def test_a_replacement_takes_no_way_that_the_table_lacks():
     board.answers["drain"] = None
     (draining,) = board.plan().status.replacements
     with pytest.raises(AssertionError, match="from Draining to Verifying"):
-        enter(draining, State.VERIFYING, board.now)
+        enter(decode(draining), Verifying, board.now)

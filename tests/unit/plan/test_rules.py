@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from rollout.plan.rules import BEFORE_POD, EXEMPTIONS, RULES
+from rollout.plan.choose.rules import BEFORE_POD, EXEMPTIONS, RULES
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, BY_ZONE, NOON, Board
 
 NIGHTLY = {"schedule": "0 22 * * *", "duration": "4h"}

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from rollout.model.progress import Cause, Replacement, State
-from rollout.plan import handover
-from rollout.plan.members import Member
-from rollout.plan.situation import Situation
-from rollout.plan.states import SUCCESSOR_STATES, never_done
+from rollout.model.progress import Cause
+from rollout.plan.choose.situation import Situation
+from rollout.plan.observe.members import Member
+from rollout.plan.replacement import handover
+from rollout.plan.replacement.phases import Leaving, Record, Rejected, Successor, Verifying, never_done
 
 
 class Places:
@@ -25,7 +25,7 @@ class Places:
         return (member for members in self.by_set.values() for member in members.values())
 
 
-_Counts = Callable[[Situation, Replacement, Member], bool]
+_Counts = Callable[[Situation, Record, Member], bool]
 
 
 class Batch:
@@ -40,10 +40,12 @@ class Batch:
         obs, leaders = situation.obs, situation.health.leaders
         # Between two attempts at a hand-over the leader serves as before, so it must not hold a drain for ever.
         self._records = records = {
-            name: r for name, r in situation.records.items() if r.drained or not handover.is_due_again(obs, r)
+            name: r
+            for name, r in situation.records.items()
+            if (isinstance(r, Leaving) and r.drained) or not handover.is_due_again(obs, r)
         }
-        chosen = (obs.member(name) for name, r in records.items() if r.state not in SUCCESSOR_STATES)
-        self.leading = [m for m in chosen if m.name in leaders or records[m.name].handover]
+        chosen = (obs.member(name) for name, r in records.items() if not isinstance(r, Successor))
+        self.leading = [m for m in chosen if m.name in leaders or getattr(records[m.name], "handover", None)]
 
     def add(self, member: Member, cause: Cause) -> None:
         situation = self._situation
@@ -85,43 +87,42 @@ class Batch:
         return places
 
 
-def _for_a_ready_pod(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_a_ready_pod(situation: Situation, record: Record, other: Member) -> bool:
     return True
 
 
-def _for_a_suspect(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_a_suspect(situation: Situation, record: Record, other: Member) -> bool:
     """It does not wait for successors that only the gates hold: those may pass only once every suspect is replaced."""
-    gated = record.state in (State.VERIFYING, State.REJECTED) or (record.state in SUCCESSOR_STATES and other.outdated)
+    gated = isinstance(record, Verifying | Rejected) or (isinstance(record, Successor) and other.outdated)
     return not (gated and other.available)
 
 
-def _is_being_replaced(situation: Situation, record: Replacement, other: Member) -> bool:
-    target = situation.obs.sets.get(other.statefulset)
-    awaits_its_turn = record.state in SUCCESSOR_STATES and other.outdated
-    return not awaits_its_turn and not (target and other.name in target.members and target.held_behind(other))
+def _is_being_replaced(situation: Situation, record: Record, other: Member) -> bool:
+    awaits_its_turn = isinstance(record, Successor) and other.outdated
+    return not awaits_its_turn and not other.withheld
 
 
-def _is_stopped(record: Replacement, other: Member) -> bool:
+def _is_stopped(record: Record, other: Member) -> bool:
     """A running member that we let go keeps its place, also while OrderedReady holds its successor back."""
     return other.pod is None and bool(record.uid) and record.cause is not Cause.REPAIR
 
 
-def _for_an_unready_pod(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_an_unready_pod(situation: Situation, record: Record, other: Member) -> bool:
     """A successor that a release has broken keeps its place, until it is fixed."""
     broken = other.outdated and not other.ready
     return _is_being_replaced(situation, record, other) or _is_stopped(record, other) or broken
 
 
-def _for_the_way_back(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_the_way_back(situation: Situation, record: Record, other: Member) -> bool:
     """A running pod that nobody replaced may be unready only because of those on the rejected revision."""
     merely_unready = not record.uid and other.pod is not None and other.pod.status.phase == "Running"
     return (_is_being_replaced(situation, record, other) and not merely_unready) or _is_stopped(record, other)
 
 
-def _for_a_fix(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_a_fix(situation: Situation, record: Record, other: Member) -> bool:
     return _for_the_lowest_fix(situation, record, other) or _is_stopped(record, other)
 
 
-def _for_the_lowest_fix(situation: Situation, record: Replacement, other: Member) -> bool:
+def _for_the_lowest_fix(situation: Situation, record: Record, other: Member) -> bool:
     """The members that OrderedReady holds back behind this pod come back only if it goes."""
     return bool(record.uid) and _is_being_replaced(situation, record, other)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from msgspec import Struct
+
 from rollout.model.workloads import Pod, StatefulSet
 from rollout.status.pods import member_status
 from rollout.status.statefulsets import min_ready
@@ -13,8 +15,9 @@ from rollout.status.verdict import Status, Verdict
 _REMOVED = Verdict(Status.TERMINATING, "Terminating", "Pod is terminating")
 
 
-@dataclass(slots=True, eq=False)
-class Member:
+class Member(Struct, frozen=True, eq=False):
+    """What the cluster shows of one pod."""
+
     name: str
     ordinal: int
     statefulset: str
@@ -23,6 +26,12 @@ class Member:
     verdict: Verdict
     available: bool
     updated: bool
+    withheld: bool = False
+    """It is missing only because OrderedReady waits for a lower ordinal."""
+    rejected: bool = False
+    """It is on a revision that was given up before it was complete."""
+    on_trial: bool = False
+    """It runs, or would come back on, a template that has yet to prove itself."""
 
     @property
     def uid(self) -> str:
@@ -40,12 +49,6 @@ class Member:
     @property
     def broken(self) -> bool:
         return self.verdict.status is Status.FAILED
-
-    def describe(self) -> str:
-        message = self.verdict.message
-        if message.startswith("Pod "):
-            return f"Pod {self.name} {message.removeprefix('Pod ')}"
-        return f"Pod {self.name}: {message}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,17 +91,6 @@ class TargetSet:
         """Whether this set takes part in the release."""
         return self.unproven or bool(self.outdated) or bool(self.last_complete and not self.on_last_complete)
 
-    def is_rejected(self, member: Member) -> bool:
-        """Whether it is on a revision that was given up before it was complete."""
-        if member.pod is None or member.updated:
-            return False
-        return self.content(member.pod.revision) != self.content(self.last_complete)
-
-    def held_behind(self, member: Member) -> bool:
-        """Whether it is missing only because OrderedReady waits for a lower ordinal."""
-        missing = member.verdict.status is Status.NOT_FOUND
-        return missing and self.statefulset.ordered and self.unavailable[0] is not member
-
 
 def observe_set(
     statefulset: StatefulSet,
@@ -111,12 +103,15 @@ def observe_set(
     """`pods` are its own."""
     name, revision = statefulset.metadata.name, statefulset.status.update_revision
     wanted, needed = templates.get(revision, revision), min_ready(statefulset, soak)
-    members = {}
+    members, all_available = {}, True
     for ordinal in statefulset.ordinals:
         pod_name = f"{name}-{ordinal}"
         pod, verdict = judge_pod(pods.get(pod_name), removed, needed, now)
         updated = pod is not None and templates.get(own := pod.revision, own) == wanted
-        members[pod_name] = Member(pod_name, ordinal, name, pod, verdict, verdict.status is Status.CURRENT, updated)
+        available = verdict.status is Status.CURRENT
+        withheld = not all_available and verdict.status is Status.NOT_FOUND and statefulset.ordered
+        members[pod_name] = Member(pod_name, ordinal, name, pod, verdict, available, updated, withheld)
+        all_available &= available
     surplus = tuple(pods[each] for each in sorted(pods.keys() - members.keys()))
     return TargetSet(statefulset, name, revision, members, surplus, templates)
 

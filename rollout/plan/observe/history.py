@@ -1,7 +1,7 @@
 """What is remembered of each set, by its name and by the content of its templates."""
 
 import dataclasses
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Set
 
 from msgspec.structs import replace
 
@@ -10,8 +10,8 @@ from rollout.model.progress import TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.workloads import Pod, StatefulSet
 from rollout.plan.checks import Result, RevisionCheck
-from rollout.plan.members import TargetSet
-from rollout.plan.states import MOVING_CAUSES
+from rollout.plan.observe.members import Member, TargetSet
+from rollout.plan.replacement.phases import MOVING_CAUSES
 
 
 def revision_check(revision: str) -> RevisionCheck:
@@ -54,6 +54,21 @@ def with_history(target: TargetSet, known: TargetStatus, before: RolloutStatus) 
     complete = _last_complete(target, known.current_revision)
     mixed = bool(target.updated and target.outdated)
     return dataclasses.replace(target, last_complete=complete, unproven=mixed and not complete)
+
+
+def with_standing(target: TargetSet, never_done: Set[str]) -> TargetSet:
+    """Where no complete revision is known, only the successors that never became done are surely rejected."""
+    if not target.changed:
+        return target
+    complete, forward = target.content(target.last_complete), not target.on_last_complete
+
+    def judged(member: Member) -> Member:
+        if member.pod is None or member.updated:
+            return replace(member, on_trial=forward)
+        rejected = target.content(member.pod.revision) != complete if complete else member.name in never_done
+        return replace(member, rejected=True) if rejected else member
+
+    return dataclasses.replace(target, members={name: judged(member) for name, member in target.members.items()})
 
 
 def _last_complete(target: TargetSet, known: str) -> str:

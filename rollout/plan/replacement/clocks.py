@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from rollout.model.progress import Clock
-from rollout.plan.observation import Observation
+from rollout.plan.observe.observation import Observation
 
 # A running clock is saved this many times for each deadline. A controller that dies loses what it has not saved.
 _SAVES = 4

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from rollout.model.progress import Release, ReleaseHooks
 from rollout.model.spec import Hook
-from rollout.plan import hooks
 from rollout.plan.checks import HookRun, HookStage
-from rollout.plan.health import Health
-from rollout.plan.observation import Observation
+from rollout.plan.observe.health import Health
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement import hooks
 
 
 def next_hook(obs: Observation, state: ReleaseHooks | None) -> Hook | None:

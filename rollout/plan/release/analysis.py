@@ -9,16 +9,14 @@ from msgspec.structs import replace
 from rollout.model.analysis import names_old_pods, warm_up
 from rollout.model.durations import parse_duration
 from rollout.model.progress import AnalysisStatus, Cause, Outcome, Release
-from rollout.model.resource import Phase, Reason
 from rollout.model.spec import Analysis
-from rollout.model.text import count
 from rollout.model.workloads import Pod
 from rollout.plan.checks import Measurement, Result
-from rollout.plan.history import seen_updated
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import RELEASE_CAUSES
+from rollout.plan.holds import Hold
+from rollout.plan.observe.history import seen_updated
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement.phases import RELEASE_CAUSES, Records
 from rollout.status.pods import readiness_since
 
 _VALUES_KEPT = 5
@@ -43,7 +41,7 @@ def _active(obs: Observation, release: Release, records: Records) -> Iterator[_A
     done = list(_done(obs, records))
     # One that a hook has taken out of service, or that is starting anew, would fail through no fault of its revision.
     serving = [m for m in done if m.available and (m.name not in records or records[m.name].cause is Cause.RELAPSE)]
-    old = [member for member in obs.outdated if member.name not in obs.rejected]
+    old = [member for member in obs.outdated if not member.rejected]
     baseline = tuple(m.pod for m in old if m.pod and m.available and m.name not in records)
     for analysis in obs.spec.analysis if done else ():
         if names_old_pods(analysis) and not old:
@@ -71,7 +69,7 @@ def _done(obs: Observation, records: Records) -> Iterator[Member]:
         for member in target.members.values():
             record = records.get(member.name)
             updated = member.updated or (member.pod is None and member.ordinal in seen)
-            if updated and obs.on_trial(member) and not (record and record.cause in RELEASE_CAUSES):
+            if updated and member.on_trial and not (record and record.cause in RELEASE_CAUSES):
                 yield member
 
 
@@ -121,32 +119,27 @@ def _counted(obs: Observation, status: AnalysisStatus, measurement: Measurement,
     )
 
 
-def failure(release: Release) -> str:
+def failure(release: Release) -> Hold:
     status = _status(release, release.failed_analysis)
-    return f"Analysis {status.name} has failed {count(status.failed, 'time')}: {status.message}"
+    return Hold("analysis-failed", name=status.name, detail=status.message, numbers=(status.failed,))
 
 
-def hold(obs: Observation, release: Release, records: Records, *, final: bool) -> Explanation | None:
+def hold(obs: Observation, release: Release, records: Records, *, final: bool) -> Hold | None:
     """Every latest measurement has to pass. A `final` one, which ends a step or the release, covers every pod."""
     waiting = None
     for active in _active(obs, release, records):
         status, name = active.status, active.analysis.name
         if status.outcome is Outcome.INCONCLUSIVE:
-            message = f"Analysis {name} cannot judge the release: {status.message}. The rollout goes on when it passes"
-            return Explanation(Phase.BLOCKED, Reason.ANALYSIS_INCONCLUSIVE, message, "analysis")
+            return Hold("analysis-inconclusive", name=name, detail=status.message, rule="analysis")
         reached = release.step_reached_at
         stale = status.pods < active.done or (reached and status.measured_at and status.measured_at < reached)
         if status.outcome is not Outcome.PASSED or (final and (stale or _is_overdue(obs, active))):
             if active.lacks_baseline:
-                message = (
-                    f"Analysis {name} cannot judge the release: no old pod is ready to compare with. "
-                    "The rollout goes on when one is, or when the analysis is taken out of the spec"
-                )
-                return Explanation(Phase.BLOCKED, Reason.ANALYSIS_INCONCLUSIVE, message, "analysis")
-            message = f"Waiting for a passing measurement of analysis {name}"
-            if status.outcome is Outcome.FAILED:
-                message += f", after {status.failed} of {active.analysis.failure_limit} tolerated failures"
-            waiting = waiting or Explanation(Phase.PROGRESSING, Reason.ANALYZING, message, "analysis")
+                return Hold("no-baseline", name=name, rule="analysis")
+            again, tally = status.outcome is Outcome.FAILED, (status.failed, active.analysis.failure_limit)
+            waiting = waiting or Hold(
+                "measuring-again" if again else "measuring", name=name, numbers=tally, rule="analysis"
+            )
     return waiting
 
 

@@ -5,14 +5,13 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from rollout.model.durations import parse_duration
-from rollout.model.progress import HandoverStatus, Replacement, State
-from rollout.model.resource import Phase, Reason
+from rollout.model.progress import HandoverStatus
 from rollout.model.spec import Handover
 from rollout.plan.checks import HandoverRun
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import is_chosen
+from rollout.plan.holds import Hold
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement.phases import Chosen, HandingOver, Leaving, Record, Records, Verifying
 
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=1)
 
@@ -36,7 +35,7 @@ def candidate(
     # With several leaders, each set has an election of its own.
     pool = obs.members if len(leaders) == 1 else obs.sets[leader.statefulset].members.values()
     # On the way back, a successor may be waiting for gates that pass only once this leader has gone.
-    busy = {name for name, r in records.items() if r.state is not State.VERIFYING or not obs.member(name).updated}
+    busy = {name for name, r in records.items() if not isinstance(r, Verifying) or not obs.member(name).updated}
     unfit = leaders | doubtful | busy | obs.overrides.keys()
     able = [member for member in pool if member.available and member.name not in unfit]
 
@@ -51,39 +50,43 @@ def candidate(
 
     best = min(map(rank, able), default=None)
     equals = [member for member in able if rank(member) == best]
-    earlier = records[leader.name].handover if leader.name in records else None
+    earlier = of(records.get(leader.name))
     return equals[(earlier.attempt if earlier else 0) % len(equals)] if equals else None
 
 
-def in_progress(record: Replacement | None) -> bool:
-    return record is not None and record.state is State.HANDING_OVER and not has_moved(record)
+def of(record: Record | None) -> HandoverStatus | None:
+    return record.handover if isinstance(record, Leaving) else None
 
 
-def has_moved(record: Replacement | None) -> bool:
-    return record is not None and record.handover is not None and record.handover.moved_at is not None
+def in_progress(record: Record | None) -> bool:
+    return isinstance(record, HandingOver) and not has_moved(record)
 
 
-def has_begun(record: Replacement) -> bool:
+def has_moved(record: Record | None) -> bool:
+    return (status := of(record)) is not None and status.moved_at is not None
+
+
+def has_begun(record: Record) -> bool:
     """Whether leadership is moving or has moved. Not between two attempts."""
     return in_progress(record) or has_moved(record)
 
 
-def rests_on_its_gates(obs: Observation, record: Replacement) -> bool:
+def rests_on_its_gates(obs: Observation, record: Record) -> bool:
     """Whether the gates that passed before it still count. They do not after a long time without a controller."""
-    status = record.handover
+    status = of(record)
     if status is None or not has_begun(record):
         return False
     return status.started_at >= obs.snapshot.in_charge_since or obs.now < ends_at(obs, status) + _LONGEST_RETRY
 
 
-def is_disturbed(record: Replacement | None) -> bool:
+def is_disturbed(record: Record | None) -> bool:
     """Whether a gate may fail over what is being done to this chosen pod. Between two attempts it serves as before."""
-    return record is not None and is_chosen(record) and (record.drained or has_begun(record))
+    return isinstance(record, Leaving) and (record.drained or has_begun(record))
 
 
-def action(obs: Observation, record: Replacement) -> HandoverRun | None:
+def action(obs: Observation, record: Record) -> HandoverRun | None:
     """An earlier controller's command may still be at work, so it is waited for and not repeated. A Job is found."""
-    spec, status = configured(obs), record.handover
+    spec, status = configured(obs), of(record)
     if spec is None or status is None or not in_progress(record):
         return None
     leader, heir = obs.member(record.pod).pod, obs.member(status.candidate).pod
@@ -93,9 +96,7 @@ def action(obs: Observation, record: Replacement) -> HandoverRun | None:
     return HandoverRun((run, "handover"), spec, run, leader, heir, rollout.name, rollout.uid, len(obs.members))
 
 
-def outcome(
-    obs: Observation, record: Replacement, status: HandoverStatus, leaders: frozenset[str]
-) -> HandoverStatus | str:
+def outcome(obs: Observation, record: Record, status: HandoverStatus, leaders: frozenset[str]) -> HandoverStatus | str:
     """The status as the lookup shows it, or why the attempt has failed."""
     leads = record.pod in leaders
     if status.moved_at:
@@ -105,7 +106,7 @@ def outcome(
         return status
     if not leads and len(leaders) >= status.leaders:
         return replace(status, moved_at=obs.now)
-    if record.state is not State.HANDING_OVER:
+    if not isinstance(record, HandingOver):
         return status
     run = action(obs, record)
     if run and (result := obs.result(run)) and not result.passed:
@@ -119,26 +120,24 @@ def ends_at(obs: Observation, status: HandoverStatus) -> datetime:
     return status.started_at + (parse_duration(spec.timeout) if spec else timedelta())
 
 
-def retry_at(record: Replacement) -> datetime | None:
-    if record.state is not State.CHOSEN or record.handover is None or record.entered_at is None:
+def retry_at(record: Record) -> datetime | None:
+    if not isinstance(record, Chosen) or record.handover is None:
         return None
     wait: timedelta = _FIRST_RETRY * 2 ** min(record.handover.attempt - 1, 8)
     return record.entered_at + min(wait, _LONGEST_RETRY)
 
 
-def is_due_again(obs: Observation, record: Replacement) -> bool:
+def is_due_again(obs: Observation, record: Record) -> bool:
     """Whether the next attempt is due, so that only the rules keep it from beginning."""
     due = retry_at(record)
     return due is not None and obs.now >= due
 
 
-def explain(obs: Observation, record: Replacement) -> Explanation | None:
-    status = None if is_due_again(obs, record) else record.handover
-    if status is None or status.moved_at or record.state not in (State.CHOSEN, State.HANDING_OVER):
+def hold(obs: Observation, record: Record) -> Hold | None:
+    status = None if is_due_again(obs, record) else of(record)
+    if status is None or status.moved_at or not isinstance(record, Chosen | HandingOver):
         return None
     until = retry_at(record) or ends_at(obs, status)
     if status.failure:
-        message = f"Pod {record.pod} has not handed leadership over: {status.failure}. It is tried again"
-        return Explanation(Phase.BLOCKED, Reason.HANDOVER_FAILED, message, "handover", until=until)
-    message = f"Pod {record.pod} hands leadership over to {status.candidate}"
-    return Explanation(Phase.PROGRESSING, Reason.HANDING_OVER, message, "handover", until=until)
+        return Hold("handover-failed", record.pod, detail=status.failure, until=until, rule="handover")
+    return Hold("handing-over", record.pod, (status.candidate,), until=until, rule="handover")

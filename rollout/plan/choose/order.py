@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from rollout.model.progress import Cause
-from rollout.plan.members import Member, TargetSet
-from rollout.plan.situation import Situation
-from rollout.plan.states import never_done
+from rollout.plan.choose.situation import Situation
+from rollout.plan.observe.members import Member, TargetSet
+from rollout.plan.replacement import handover
+from rollout.plan.replacement.phases import never_done
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def _under_way(situation: Situation, member: Member) -> bool:
     """A chosen pod keeps its turn, unless it has come to lead."""
     if not situation.is_chosen(member):
         return False
-    return member.name not in situation.health.leaders or situation.records[member.name].handover is not None
+    return member.name not in situation.health.leaders or handover.of(situation.records[member.name]) is not None
 
 
 def _eviction_turn(situation: Situation, member: Member) -> tuple[object, ...]:

@@ -6,24 +6,21 @@ To add one, write a function, list it in `RULES`, and give it a table of cases. 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
-from rollout.model.progress import Cause, Replacement, State
-from rollout.model.resource import Phase, Reason
+from rollout.model.progress import Cause
 from rollout.model.spec import scaled
-from rollout.model.text import some
 from rollout.model.windows import next_opening
 from rollout.model.workloads import DisruptionBudget
-from rollout.plan import handover as handing_over
-from rollout.plan import release_hooks
-from rollout.plan import steps as canary
-from rollout.plan.batch import Batch, Places
-from rollout.plan.health import LOOKING_UP, leader_unknown
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation
-from rollout.plan.situation import Situation
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import SUCCESSOR_STATES, never_done
+from rollout.plan.choose.batch import Batch, Places
+from rollout.plan.choose.situation import Situation
+from rollout.plan.holds import Hold, Limit
+from rollout.plan.observe.health import LOOKING_UP
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import hooks as release_hooks
+from rollout.plan.release import steps as canary
+from rollout.plan.replacement import handover as handing_over
+from rollout.plan.replacement.phases import Leaving, Record, Removing, Successor, Undraining, never_done
 
 # The sets of a group get their templates one after another, and a drainer asks for a node's pods one after another.
 _GROUP_SETTLES, _DRAIN_SETTLES = timedelta(seconds=2), timedelta(seconds=0.5)
@@ -43,7 +40,7 @@ class Turn:
         return self.situation.obs
 
     @property
-    def record(self) -> Replacement | None:
+    def record(self) -> Record | None:
         return self.situation.records.get(self.member.name)
 
     @property
@@ -64,7 +61,7 @@ class Turn:
         situation = self.situation
         if self.is_exempt("handover") or self.obs.overrides.get(self.member.name):
             return None
-        if self.cause is Cause.OVERRIDE and self.record and self.record.handover:
+        if self.cause is Cause.OVERRIDE and handing_over.of(self.record):
             return None  # A person's override waits for one attempt, and no more.
         failed, roles = situation.failure is not None, (situation.health.leaders, situation.doubtful)
         return handing_over.candidate(self.obs, self.member, situation.records, *roles, failed=failed)
@@ -73,41 +70,36 @@ class Turn:
         return name in EXEMPTIONS[self.cause]
 
 
-Rule = Callable[[Turn], Explanation | None]
+PAUSED = Hold("paused", rule="paused")
+Rule = Callable[[Turn], Hold | None]
 
 
-def paused(turn: Turn) -> Explanation | None:
-    return pause_of(turn.obs) if turn.obs.spec.paused else None
+def paused(turn: Turn) -> Hold | None:
+    return PAUSED if turn.obs.spec.paused else None
 
 
-def pause_of(obs: Observation) -> Explanation:
-    return Explanation(
-        Phase.PAUSED, Reason.PAUSED, f"spec.paused is true. Go on with {obs.command('resume')}", "paused"
-    )
-
-
-def failed(turn: Turn) -> Explanation | None:
+def failed(turn: Turn) -> Hold | None:
     """No pod is moved onto a release that has failed. The last complete template may still mend an unready one."""
     failure = turn.situation.failure
     mends = turn.obs.going_back and not turn.ready
-    return None if mends and failure and failure.reason is not Reason.REPLACEMENT_OUTDATED else failure
+    return None if mends and failure and failure.why != "came-back-outdated" else failure
 
 
-def settling(turn: Turn) -> Explanation | None:
+def settling(turn: Turn) -> Hold | None:
     obs, release, name = turn.obs, turn.situation.release, turn.member.name
     if turn.cause is Cause.EVICTION:
         if name not in turn.situation.health.leaders:
             return None
-        until, what = obs.evictions[name].first_at + _DRAIN_SETTLES, "the evictions of its followers"
+        until = obs.evictions[name].first_at + _DRAIN_SETTLES
     elif release is not None and len(obs.targets) > 1:
-        until, what = release.started_at + _GROUP_SETTLES, "the other templates of its group"
+        until = release.started_at + _GROUP_SETTLES
     else:
         return None
-    message = f"Pod {name} waits a moment for {what}"
-    return Explanation(Phase.PROGRESSING, Reason.WAITING_FOR_PODS, message, until=until) if obs.now < until else None
+    hold = Hold("drain-settles" if turn.cause is Cause.EVICTION else "group-settles", name, until=until)
+    return hold if obs.now < until else None
 
 
-def steps(turn: Turn) -> Explanation | None:
+def steps(turn: Turn) -> Hold | None:
     obs, release = turn.obs, turn.situation.release
     step = canary.current_step(obs, release)
     if step is None or release is None or turn.batch.moving < canary.room(obs, step):
@@ -118,53 +110,49 @@ def steps(turn: Turn) -> Explanation | None:
     return canary.pause(obs, release, turn.situation.records, step)
 
 
-def windows(turn: Turn) -> Explanation | None:
+def windows(turn: Turn) -> Hold | None:
     obs = turn.obs
     if not obs.outside_window:
         return None
-    message, opens = f"Pod {turn.member.name} waits for a window", None
     if openings := [(at, w.time_zone) for w in obs.spec.windows if (at := next_opening(w, obs.now))]:
         opens, zone = min(openings)
-        message += f". The next one opens at {opens.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M} {zone}"
-    return Explanation(Phase.BLOCKED, Reason.OUTSIDE_WINDOW, message, until=opens)
+        return Hold("window", turn.member.name, name=zone, until=opens)
+    return Hold("no-window", turn.member.name)
 
 
-def analysis(turn: Turn) -> Explanation | None:
+def analysis(turn: Turn) -> Hold | None:
     return None if turn.rejected else turn.situation.analysis_hold
 
 
-def scale_down(turn: Turn) -> Explanation | None:
-    return surplus_of(turn.obs, f"Pod {turn.member.name} waits") if turn.ready else None
+def scale_down(turn: Turn) -> Hold | None:
+    return surplus_of(turn.obs, turn.member.name) if turn.ready else None
 
 
-def surplus_of(obs: Observation, who_waits: str) -> Explanation | None:
+def surplus_of(obs: Observation, waiting: str) -> Hold | None:
     surplus = [pod for target in obs.targets for pod in target.surplus]
     if not surplus:
         return None
-    message = f"{who_waits} until the scale-down has taken {some([pod.metadata.name for pod in surplus])}"
-    if stuck := [pod.metadata for pod in surplus if not (pod.ready or pod.metadata.deletion_timestamp)]:
-        message += (
-            f". If an unready pod holds that up, run `kubectl -n {stuck[-1].namespace} delete pod {stuck[-1].name}`"
-        )
-    return Explanation(Phase.BLOCKED, Reason.POD_UNAVAILABLE, message)
+    stuck = [pod.metadata.name for pod in surplus if not (pod.ready or pod.metadata.deletion_timestamp)]
+    names = tuple(pod.metadata.name for pod in surplus)
+    return Hold("scale-down" if waiting else "surplus", waiting, names, name=stuck[-1] if stuck else "")
 
 
-def one_set_at_a_time(turn: Turn) -> Explanation | None:
+def one_set_at_a_time(turn: Turn) -> Hold | None:
     if len(turn.obs.targets) == 1:
         return None
     others = (members for name, members in turn.places.by_set.items() if name != turn.member.statefulset)
-    return _behind(turn, (m for members in others for m in members.values()), "only one set may be disrupted at a time")
+    return _behind(turn, (m for members in others for m in members.values()), "one-set")
 
 
-def max_unavailable(turn: Turn) -> Explanation | None:
+def max_unavailable(turn: Turn) -> Hold | None:
     member = turn.member
     limit = scaled(turn.obs.spec.max_unavailable, len(turn.obs.sets[member.statefulset].members))
     taken = turn.places.by_set[member.statefulset]
     full = len(taken) - (member.name in taken) >= limit
-    return _behind(turn, taken.values(), f"maxUnavailable is {limit}") if full else None
+    return _behind(turn, taken.values(), "max-unavailable", limit) if full else None
 
 
-def ordered_ready(turn: Turn) -> Explanation | None:
+def ordered_ready(turn: Turn) -> Hold | None:
     situation, member, batch = turn.situation, turn.member, turn.batch.members
     target = turn.obs.sets[member.statefulset]
     if not target.statefulset.ordered:
@@ -173,29 +161,27 @@ def ordered_ready(turn: Turn) -> Explanation | None:
     # One that is unready only from its beforePod hooks goes in the same batch. Any other may stay unready.
     lower = (other for other in lower if not (situation.is_chosen(other) and situation.counts_as_ready(other)))
     lower = (other for other in lower if turn.ready or other.name not in batch)
-    if hold := _behind(turn, lower, "OrderedReady would not recreate it while a lower ordinal is unavailable"):
+    if hold := _behind(turn, lower, "lower-ordinal"):
         return hold
     if not turn.ready or member.name in situation.suspects:
         return None
-    earlier = (name for name, record in situation.records.items() if record.uid and record.state in SUCCESSOR_STATES)
-    return _behind(
-        turn, (turn.obs.member(n) for n in earlier if n not in batch), "OrderedReady sets roll in whole batches"
-    )
+    earlier = (name for name, record in situation.records.items() if record.uid and isinstance(record, Successor))
+    return _behind(turn, (turn.obs.member(n) for n in earlier if n not in batch), "batches")
 
 
-def zones(turn: Turn) -> Explanation | None:
+def zones(turn: Turn) -> Hold | None:
     return turn.situation.zones_unknown
 
 
-def one_zone_at_a_time(turn: Turn) -> Explanation | None:
+def one_zone_at_a_time(turn: Turn) -> Hold | None:
     if not turn.obs.spec.order.topology_key:
         return None
     own = turn.situation.zone_of(turn.member)
     others = (m for zone, members in turn.places.by_zone.items() if not own or zone != own for m in members.values())
-    return _behind(turn, others, "only one zone may be disrupted at a time" if own else "it is in no zone")
+    return _behind(turn, others, "one-zone" if own else "no-zone")
 
 
-def leader_last(turn: Turn) -> Explanation | None:
+def leader_last(turn: Turn) -> Hold | None:
     obs, health, name = turn.obs, turn.situation.health, turn.member.name
     last = obs.spec.order.last
     if last is None:
@@ -205,9 +191,9 @@ def leader_last(turn: Turn) -> Explanation | None:
     failure = health.lookup_failure
     waived = failure is not None and turn.rejected and failure.only_on(obs.rejected)
     if failure and not (waived or turn.situation.outage):
-        return failure.explanation
+        return failure.hold
     if name in health.leaders:
-        return _behind(turn, turn.places, "it leads, and the leader goes alone")
+        return _behind(turn, turn.places, "leads")
     # An election may be under way, or order.last may be wrong. The very last pod cannot go too early.
     is_last = len(obs.members if turn.cause is Cause.EVICTION else obs.outdated) == 1
     silent = name in health.unanswered
@@ -215,36 +201,26 @@ def leader_last(turn: Turn) -> Explanation | None:
     # An unready pod goes before the leader in any case, so it is enough to know that it follows.
     follows = not turn.ready and (not silent or turn.situation.outage)
     if not (health.leaders or waived or is_last or follows):
-        return leader_unknown(
-            f"no pod has the labels {last.selector}" if last.selector else "no pod answers as the leader"
-        )
-    return _behind(turn, turn.batch.leading, "the leader goes alone")
+        return Hold("no-leader-label", name=str(last.selector)) if last.selector else Hold("no-leader")
+    return _behind(turn, turn.batch.leading, "leader")
 
 
-def disruption_budget(turn: Turn) -> Explanation | None:
+def disruption_budget(turn: Turn) -> Hold | None:
     """A budget may select only the leader, so it is judged after the hand-over."""
     member, budgets = turn.member, budgets_of(turn)
     if not budgets or turn.candidate:
         return None
     if len(budgets) > 1:
-        names = some(sorted(budget.metadata.name for budget in budgets))
-        message = (
-            f"Pod {member.name} is selected by the PodDisruptionBudgets {names}, and Kubernetes evicts no such pod. "
-            "Make their selectors disjoint, or set respectDisruptionBudgets to false"
-        )
-        return Explanation(Phase.BLOCKED, Reason.MULTIPLE_DISRUPTION_BUDGETS, message)
+        return Hold("budgets", member.name, tuple(sorted(budget.metadata.name for budget in budgets)))
     (budget,) = budgets
     status = budget.status
     allowed = status.disruptions_allowed if status.observed_generation >= budget.metadata.generation else 0
     # Whether an unready pod may go depends on a policy that only the API server knows in full.
     if not member.ready or turn.batch.evicted[budget.metadata.name] < allowed:
         return None
-    message = (
-        f"PodDisruptionBudget {budget.metadata.name} does not let pod {member.name} go "
-        f"({status.current_healthy} healthy, {status.desired_healthy} needed). "
-        "The rollout goes on when it allows a disruption"
+    return Hold(
+        "budget", member.name, name=budget.metadata.name, numbers=(status.current_healthy, status.desired_healthy)
     )
-    return Explanation(Phase.BLOCKED, Reason.DISRUPTION_BUDGET, message)
 
 
 def budgets_of(turn: Turn) -> list[DisruptionBudget]:
@@ -255,19 +231,18 @@ def budgets_of(turn: Turn) -> list[DisruptionBudget]:
     return [budget for budget in turn.obs.snapshot.budgets if budget.selects(pod)]
 
 
-def hooks(turn: Turn) -> Explanation | None:
-    undraining = turn.record is not None and turn.record.state is State.UNDRAINING
+def hooks(turn: Turn) -> Hold | None:
+    undraining = isinstance(turn.record, Undraining)
     if not (turn.situation.hooks_unsettled or undraining):
         return None
-    message = f"Pod {turn.member.name} is being put back in service" if undraining else "Hooks are running"
-    return Explanation(Phase.PROGRESSING, Reason.RUNNING_HOOK, message)
+    return Hold("undraining", turn.member.name) if undraining else Hold("hooks")
 
 
-def gates(turn: Turn) -> Explanation | None:
+def gates(turn: Turn) -> Hold | None:
     situation, member, record = turn.situation, turn.member, turn.record
-    if record and situation.is_chosen(member):
+    if isinstance(record, Leaving):
         # From here on they could only fail over what we did ourselves, and a drainer has been promised its pod.
-        promised = record.cause is Cause.EVICTION and record.state is State.REMOVING
+        promised = record.cause is Cause.EVICTION and isinstance(record, Removing)
         if promised or handing_over.rests_on_its_gates(turn.obs, record) or (record.drained and not member.ready):
             return None
     if situation.outage:
@@ -278,27 +253,27 @@ def gates(turn: Turn) -> Explanation | None:
     # They passed before this successor came and have failed ever since, which is evidence against its revision.
     if turn.rejected and record and never_done(record) and record.failed_checks:
         failures = tuple(f for f in failures if f.inconclusive or (f.pods and member.name not in f.pods))
-    return failures[0].explanation if failures else situation.health.gates_pending
+    return failures[0].hold if failures else situation.health.gates_pending
 
 
-def before_release(turn: Turn) -> Explanation | None:
+def before_release(turn: Turn) -> Hold | None:
     situation = turn.situation
     if situation.release is None or turn.rejected or turn.obs.going_back or situation.outage:
         return None
     if release_hooks.are_done(turn.obs, situation.release_hooks, situation.release):
         return None
-    return Explanation(Phase.PROGRESSING, Reason.RUNNING_HOOK, f"Pod {turn.member.name} waits for the release's hooks")
+    return Hold("release-hooks", turn.member.name)
 
 
-def handover(turn: Turn) -> Explanation | None:
+def handover(turn: Turn) -> Hold | None:
     """Holds the pod between two attempts. Under an override, it waits only to learn whether the pod leads."""
     obs, record = turn.obs, turn.record
     if handing_over.configured(obs) is None or obs.overrides.get(turn.member.name):
         return None
-    if turn.situation.health.lookup_pending and not (record and record.handover and turn.cause is Cause.OVERRIDE):
+    if turn.situation.health.lookup_pending and not (handing_over.of(record) and turn.cause is Cause.OVERRIDE):
         return LOOKING_UP
     retry_at = record and handing_over.retry_at(record)
-    return handing_over.explain(obs, record) if record and retry_at and obs.now < retry_at and turn.candidate else None
+    return handing_over.hold(obs, record) if record and retry_at and obs.now < retry_at and turn.candidate else None
 
 
 def _named(*rules: Rule) -> dict[str, Rule]:
@@ -324,7 +299,7 @@ EXEMPTIONS: Mapping[Cause, frozenset[str]] = {
 }
 
 
-def first_hold(turn: Turn) -> Explanation | None:
+def first_hold(turn: Turn) -> Hold | None:
     exempt = EXEMPTIONS[turn.cause]
     for name, rule in RULES.items():
         if name not in exempt and (hold := rule(turn)):
@@ -332,16 +307,14 @@ def first_hold(turn: Turn) -> Explanation | None:
     return None
 
 
-def needs_the_application(hold: Explanation | None) -> bool:
+def needs_the_application(hold: Hold | None) -> bool:
     """Whether a lookup or a gate could change this outcome. Nothing is asked during a wait that neither could end."""
     return hold is None or hold.rule not in _WITHOUT_ASKING
 
 
-def _behind(turn: Turn, members: Iterable[Member], why: str) -> Explanation | None:
+def _behind(turn: Turn, members: Iterable[Member], limit: Limit, *numbers: int) -> Hold | None:
     others: Sequence[Member] = [other for other in dict.fromkeys(members) if other is not turn.member]
     if not others:
         return None
-    waits = f"Pod {turn.member.name} waits for {some([other.name for other in others])}, because {why}"
-    if unready := next((other for other in others if not other.ready), None):
-        return Explanation(Phase.BLOCKED, Reason.POD_UNAVAILABLE, f"{waits}. {unready.describe()}")
-    return Explanation(Phase.PROGRESSING, Reason.WAITING_FOR_PODS, waits)
+    names, unready = tuple(other.name for other in others), not all(other.ready for other in others)
+    return Hold("behind-unready" if unready else "behind", turn.member.name, names, numbers=numbers, because=limit)

@@ -1,17 +1,17 @@
 """Canary steps: how many pods may be updated so far, and the pause at each step."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from rollout.model.durations import parse_duration
 from rollout.model.progress import Cause, Release
-from rollout.model.resource import Phase, Reason, promotion
+from rollout.model.resource import promotion
 from rollout.model.spec import MANUAL, Step, scaled
-from rollout.model.text import count
-from rollout.plan import analysis
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
+from rollout.plan.holds import Hold
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import analysis
+from rollout.plan.replacement.phases import Records
 
 
 def current_step(obs: Observation, release: Release | None) -> Step | None:
@@ -56,7 +56,7 @@ def _unsettled(obs: Observation, records: Records) -> bool:
     return any(record.cause is not Cause.EVICTION or obs.member(name).updated for name, record in records.items())
 
 
-def _analysis(obs: Observation, release: Release, records: Records) -> Explanation | None:
+def _analysis(obs: Observation, release: Release, records: Records) -> Hold | None:
     return analysis.hold(obs, release, records, final=True)
 
 
@@ -64,23 +64,18 @@ def _pause_ends(obs: Observation, release: Release, step: Step) -> datetime:
     return (release.step_reached_at or obs.now) + parse_duration(step.pause)
 
 
-def pause(obs: Observation, release: Release, records: Records, step: Step) -> Explanation:
-    where = f"Step {release.step + 1} of {len(obs.spec.steps)}"
+def pause(obs: Observation, release: Release, records: Records, step: Step) -> Hold:
+    numbers = (release.step + 1, _updated(obs))
     if release.step_reached_at is None:
         for target in obs.changed:
-            held = next(filter(target.held_behind, target.unavailable), None)
+            held = next((member for member in target.unavailable if member.withheld), None)
             if held and (first := target.unavailable[0]).outdated and not first.ready:
-                message = f"{where} counts on pod {held.name}, which OrderedReady holds back. {first.describe()}"
-                return Explanation(Phase.BLOCKED, Reason.POD_UNAVAILABLE, message, "steps")
-        return Explanation(Phase.PROGRESSING, Reason.REPLACING_PODS, f"{where} allows no more pods", "steps")
-    reached, promote = f"{where} is reached, with {count(_updated(obs), 'pod')} updated", obs.command("promote")
+                return Hold("step-withheld", held.name, (first.name,), numbers=numbers, rule="steps")
+        return Hold("step-full", numbers=numbers, rule="steps")
     measured = _analysis(obs, release, records)
-    trouble = f". {measured.message}" if measured and measured.phase is Phase.BLOCKED else ""
     if step.pause == MANUAL:
-        message = f"{reached}. Go on with {promote}{trouble}"
-        return Explanation(Phase.PAUSED, Reason.AWAITING_PROMOTION, message, "steps")
+        return Hold("step-manual", numbers=numbers, because=measured, rule="steps")
     ends = _pause_ends(obs, release, step)
     if measured and obs.now >= ends:
         return measured
-    message = f"{reached}. It goes on at {ends.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC, or with {promote}{trouble}"
-    return Explanation(Phase.PAUSED, Reason.STEP_PAUSE, message, "steps", until=ends)
+    return Hold("step-timed", numbers=numbers, because=measured, until=ends, rule="steps")

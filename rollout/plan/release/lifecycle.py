@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from rollout.model.ordinals import parse_ordinals
-from rollout.model.progress import Cause, Release, ReleaseState, Replacement
+from rollout.model.progress import Cause, Release, ReleaseState
 from rollout.model.resource import next_retry
-from rollout.plan import faults, steps
 from rollout.plan.digest import digest
-from rollout.plan.evidence import new_restarts
-from rollout.plan.history import seen_updated
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Notice
-from rollout.plan.states import MOVING_CAUSES, SUCCESSOR_STATES
+from rollout.plan.observe.history import seen_updated
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import steps
+from rollout.plan.replacement import faults
+from rollout.plan.replacement.evidence import new_restarts
+from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
 from rollout.status.pods import readiness_since
 
 
@@ -51,9 +51,9 @@ def in_state(obs: Observation, release: Release | None, state: ReleaseState) -> 
 def note_successors(obs: Observation, release: Release, records: Records) -> Release:
     """Count the successors that came back outdated, and the restarts that came before a pod was done."""
     tries = dict(release.came_back_outdated)
-    for earlier in obs.before.replacements:
+    for earlier in obs.records.values():
         record, target = records.get(earlier.pod), obs.sets.get(earlier.statefulset)
-        if not (record and target and _on_purpose(earlier) and record.state in SUCCESSOR_STATES):
+        if not (record and target and _on_purpose(earlier) and isinstance(record, Successor)):
             continue
         if earlier.revision == target.revision != record.revision and obs.member(record.pod).outdated:
             tries[record.pod] = tries.get(record.pod, 0) + 1
@@ -68,7 +68,7 @@ def note_successors(obs: Observation, release: Release, records: Records) -> Rel
 def _count_starts(obs: Observation, member: Member, release: Release, records: Records) -> bool:
     """Restarts count from when a pod is done, and anew once it has been ready for a whole deadline after too many."""
     record, target = records.get(member.name), obs.sets[member.statefulset]
-    if record and record.state in SUCCESSOR_STATES and record.cause is not Cause.RELAPSE:
+    if isinstance(record, Successor) and record.cause is not Cause.RELAPSE:
         return True
     if member.ordinal not in seen_updated(target, obs.history_of(target)):
         return True
@@ -95,7 +95,7 @@ def note_predecessors(obs: Observation, release: Release, chosen: Iterable[tuple
     return replace(release, prior_faults=prior)
 
 
-def updated_externally(obs: Observation, release: Release, records: Records, *, held: bool) -> Iterator[Notice]:
+def updated_externally(obs: Observation, release: Release, records: Records, *, held: bool) -> Iterator[Member]:
     """The pods that someone else has just moved past a step, or onto a release that is `held` in another way."""
     step = steps.current_step(obs, release)
     if obs.going_back or not (held or (step and steps.room(obs, step) < 0)):
@@ -105,12 +105,8 @@ def updated_externally(obs: Observation, release: Release, records: Records, *, 
         moved = parse_ordinals(known.ordinals) - seen_updated(target, known)
         for member in target.updated:
             if member.ordinal in moved and not _on_purpose(records.get(member.name)):
-                message = (
-                    f"Pod {member.name} was replaced by someone else, and has come back on revision {target.revision} "
-                    "although the release is held. spec.protect.revisions prevents that"
-                )
-                yield Notice(("external", member.uid), "PodUpdatedExternally", member.pod, message)
+                yield member
 
 
-def _on_purpose(record: Replacement | None) -> bool:
+def _on_purpose(record: Record | None) -> bool:
     return record is not None and record.cause in MOVING_CAUSES

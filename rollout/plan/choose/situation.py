@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
 from rollout.model.evictions import ADMITTED_FOR
-from rollout.model.progress import Cause, Release, ReleaseHooks, State
-from rollout.model.resource import Phase, Reason
-from rollout.plan import analysis, hooks
+from rollout.model.progress import Cause, Release, ReleaseHooks
 from rollout.plan.checks import ZoneCheck
-from rollout.plan.health import Health
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import SUCCESSOR_STATES, counts_as_ready, is_chosen, never_done
+from rollout.plan.holds import Hold
+from rollout.plan.observe.health import Health
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import analysis
+from rollout.plan.replacement import hooks
+from rollout.plan.replacement.follow import counts_as_ready
+from rollout.plan.replacement.phases import Leaving, Records, Removing, Successor, never_done
 from rollout.status.pods import DOWN_AFTER, is_down, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
@@ -28,13 +29,13 @@ class Situation:
     release: Release | None
     release_hooks: ReleaseHooks | None
     health: Health
-    failure: Explanation | None
+    failure: Hold | None
 
     def counts_as_ready(self, member: Member) -> bool:
         return member.available or counts_as_ready(member, self.records.get(member.name))
 
     def is_chosen(self, member: Member) -> bool:
-        return is_chosen(self.records.get(member.name))
+        return isinstance(self.records.get(member.name), Leaving)
 
     @cached_property
     def _failing(self) -> frozenset[str]:
@@ -43,7 +44,9 @@ class Situation:
     @cached_property
     def suspects(self) -> frozenset[str]:
         """The pods on a rejected revision that never became done, or that fail a check, or did when last asked."""
-        recorded = {name for name, r in self.records.items() if never_done(r) or (is_chosen(r) and r.failed_checks)}
+        recorded = {
+            name for name, r in self.records.items() if never_done(r) or (isinstance(r, Leaving) and r.failed_checks)
+        }
         return self.obs.rejected & (self._failing | recorded)
 
     @cached_property
@@ -71,7 +74,7 @@ class Situation:
             return Cause.REPAIR
         if record is None or not never_done(record):
             return Cause.RELEASE
-        if record.state not in SUCCESSOR_STATES:
+        if not isinstance(record, Successor):
             return Cause.FIX if record.cause in (Cause.FIX, Cause.REPAIR) else Cause.RELEASE
         # If we did not remove its predecessor, it is outdated on purpose: protect.revisions gave it its old template.
         on_purpose = record.cause in (Cause.EVICTION, Cause.EXTERNAL) and member.name not in obs.rejected
@@ -83,7 +86,7 @@ class Situation:
         found = {}
         for name, request in self.obs.evictions.items():
             record, at = self.records.get(name), request.admitted_at
-            granted_at = record.entered_at if record and record.state is State.REMOVING else None
+            granted_at = record.entered_at if isinstance(record, Removing) else None
             if at is not None and (at >= granted_at if granted_at else self.obs.now < at + _ARRIVES_WITHIN):
                 found[name] = at + _ARRIVES_WITHIN
         return found
@@ -107,7 +110,7 @@ class Situation:
         return hooks.unsettled(self.obs, self.records)
 
     @cached_property
-    def analysis_hold(self) -> Explanation | None:
+    def analysis_hold(self) -> Hold | None:
         return analysis.hold(self.obs, self.release, self.records, final=False) if self.release else None
 
     @cached_property
@@ -129,16 +132,15 @@ class Situation:
         return self._zones.get(member.pod.spec.node_name, "") if member.pod else ""
 
     @cached_property
-    def zones_unknown(self) -> Explanation | None:
+    def zones_unknown(self) -> Hold | None:
         pending = None
         for node, check in self.zone_checks.items():
             result = self.obs.result(check)
             if result is None:
-                pending = Explanation(Phase.PROGRESSING, Reason.CHECKING, "Looking up the pods' zones")
+                pending = Hold("zones-pending")
             elif not result.passed:
                 name = next(m.name for m in self.obs.members if m.pod and m.pod.spec.node_name == node)
-                message = f"The zone of pod {name} is unknown: {result.message}"
-                return Explanation(Phase.BLOCKED, Reason.TOPOLOGY_UNKNOWN, message)
+                return Hold("zone-unknown", name, detail=result.message)
         return pending
 
 

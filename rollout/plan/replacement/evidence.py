@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from rollout.model.progress import Cause, Release, Replacement
-from rollout.plan import faults, hooks
-from rollout.plan.health import LOOKING_UP, Failure, Health
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import MOVING_CAUSES
+from rollout.model.progress import Cause, Release
+from rollout.plan.holds import Hold
+from rollout.plan.observe.health import LOOKING_UP, Failure, Health
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement import faults, hooks
+from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
 from rollout.status.verdict import Status
 
 
@@ -33,22 +33,22 @@ class Finding(Enum):
 @dataclass(frozen=True, slots=True)
 class Evidence:
     finding: Finding
-    why: str = ""
-    check: Explanation | None = None
+    why: Hold | None = None
+    check: Hold | None = None
     """The gate or lookup that it waits for."""
     failed_checks: bool | None = None
     """Whether a check has failed in a way that a newer template may mend. None if there is no news."""
 
 
-def weigh(obs: Observation, record: Replacement, records: Records, release: Release | None, health: Health) -> Evidence:
+def weigh(obs: Observation, record: Successor, records: Records, release: Release | None, health: Health) -> Evidence:
     member = obs.member(record.pod)
     prior = release.prior_faults.get(member.name, ()) if release else ()
     if release and record.cause is Cause.RELAPSE and (count := new_restarts(obs, member, release)):
-        return Evidence(Finding.RESTARTING, f"It has restarted {count} times since it was done")
+        return Evidence(Finding.RESTARTING, Hold("restarted", numbers=(count,)))
     if not member.available:
         evidence = _unavailable(obs, record, records, prior)
     elif run := hooks.due(obs, record):
-        result, why = obs.result(run), f"The afterPod hook {run.hook.name} has not succeeded"
+        result, why = obs.result(run), Hold("after-pod", name=run.hook.name)
         if result is None or result.inconclusive:
             evidence = Evidence(Finding.ON_HOLD if result else Finding.SLOW, why)
         else:
@@ -59,16 +59,16 @@ def weigh(obs: Observation, record: Replacement, records: Records, release: Rele
         return evidence
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.
     target = obs.sets[member.statefulset]
-    if release is None or member.outdated or not (target.changed or _ours(record)) or target.held_behind(member):
+    if release is None or member.outdated or not (target.changed or _ours(record)) or member.withheld:
         return Evidence(Finding.ON_HOLD, evidence.why, evidence.check, evidence.failed_checks)
-    if evidence.finding is Finding.FAULT and not obs.on_trial(member):
+    if evidence.finding is Finding.FAULT and not member.on_trial:
         return Evidence(Finding.EXCUSED, evidence.why, evidence.check, evidence.failed_checks)
     return evidence
 
 
 def new_restarts(obs: Observation, member: Member, release: Release) -> int:
     """How often a pod that was done has restarted since, if that is often enough to fail the release."""
-    if member.pod is None or not (member.pod.status.container_statuses and obs.on_trial(member)):
+    if member.pod is None or not (member.pod.status.container_statuses and member.on_trial):
         return 0
     counts = faults.restarts(member, release.prior_faults.get(member.name, ()))
     count = max((total - release.restarts.get(key, 0) for key, total in counts.items()), default=0)
@@ -77,12 +77,12 @@ def new_restarts(obs: Observation, member: Member, release: Release) -> int:
 
 def failing_alone(obs: Observation, failure: Failure) -> frozenset[str]:
     """The updated pods that fail it while others pass. If all fail, the check itself may be wrong."""
-    updated = all(obs.on_trial(obs.member(name)) for name in failure.pods)
+    updated = all(obs.member(name).on_trial for name in failure.pods)
     others_pass = len(failure.pods) < len(obs.members) or len(obs.members) == 1
     return failure.pods if updated and others_pass and not failure.inconclusive else frozenset()
 
 
-def _ours(record: Replacement) -> bool:
+def _ours(record: Record) -> bool:
     return bool(record.uid) and record.cause in MOVING_CAUSES
 
 
@@ -90,14 +90,14 @@ def _blame(to_blame: bool) -> Finding:
     return Finding.FAULT if to_blame else Finding.EXCUSED
 
 
-def _unavailable(obs: Observation, record: Replacement, records: Records, prior: tuple[str, ...]) -> Evidence:
+def _unavailable(obs: Observation, record: Successor, records: Records, prior: tuple[str, ...]) -> Evidence:
     member = obs.member(record.pod)
-    why = member.verdict.message
+    why = Hold("verdict", detail=member.verdict.message)
     if member.verdict.status is Status.TERMINATING or member.ready:
         return Evidence(Finding.SLOW, why)
     found = faults.faults(member)
     if found <= set(prior):
-        return Evidence(Finding.EXCUSED, f"{why}, as the pod before it was")
+        return Evidence(Finding.EXCUSED, Hold("as-before", detail=member.verdict.message))
     crashes = bool(faults.container_faults(member.pod) or (record.fault and found == {faults.NOT_READY}))
     if not _ours(record):  # Not our replacement: its node may be at fault, so only a crash counts against the release.
         return Evidence(_blame(crashes), why)
@@ -106,22 +106,20 @@ def _unavailable(obs: Observation, record: Replacement, records: Records, prior:
     return Evidence(_blame(crashes or member.broken or not untouched_is_out), why)
 
 
-def _is_untouched(obs: Observation, member: Member, record: Replacement | None) -> bool:
+def _is_untouched(obs: Observation, member: Member, record: Record | None) -> bool:
     """Whether it is old, is in a set that the release leaves alone, or was taken away by someone else."""
     taken = member.pod is None and record is not None and not _ours(record)
-    return taken or not obs.on_trial(member)
+    return taken or not member.on_trial
 
 
-def _checked(
-    obs: Observation, record: Replacement, records: Records, health: Health, prior: tuple[str, ...]
-) -> Evidence:
+def _checked(obs: Observation, record: Successor, records: Records, health: Health, prior: tuple[str, ...]) -> Evidence:
     others_rejected = obs.rejected - {record.pod}
     failures = [failure for failure in health.gate_failures if not failure.only_on(others_rejected)]
     if health.lookup_failure and record.pod in health.lookup_failure.pods:
         failures.append(health.lookup_failure)
     if not failures:
         pending = health.gates_pending or (LOOKING_UP if health.lookup_pending else None)
-        return Evidence(Finding.PENDING, "The checks have not passed", pending) if pending else Evidence(Finding.WELL)
+        return Evidence(Finding.PENDING, Hold("unchecked"), pending) if pending else Evidence(Finding.WELL)
 
     conclusive = [failure for failure in failures if not failure.inconclusive]
     own = [failure for failure in conclusive if not failure.pods or record.pod in failure.pods]
@@ -129,11 +127,11 @@ def _checked(
     # A check on the whole application speaks of this pod only if it passed just before the pod went.
     suspect = bool(own) and bool(record.uid) and faults.GATES not in prior
     if not conclusive:
-        return Evidence(Finding.ON_HOLD, first.summary, first.explanation)
+        return Evidence(Finding.ON_HOLD, first.summary, first.hold)
     if any(records[name].failed_checks for name in others_rejected & records.keys()):
         named = any(failure.pods for failure in own)
-        return Evidence(Finding.ON_HOLD if named else Finding.AWAITS_FIXES, first.summary, first.explanation, suspect)
+        return Evidence(Finding.ON_HOLD if named else Finding.AWAITS_FIXES, first.summary, first.hold, suspect)
     alone = any(record.pod in failing_alone(obs, failure) for failure in own)
     whole = suspect and _ours(record) and not others_rejected and any(not failure.pods for failure in own)
     to_blame = (alone or whole) and not obs.unavailable
-    return Evidence(_blame(to_blame), first.summary, first.explanation, suspect)
+    return Evidence(_blame(to_blame), first.summary, first.hold, suspect)

@@ -3,28 +3,26 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from rollout.model.progress import Release, ReleaseHooks, State
-from rollout.model.resource import Phase, Reason
+from rollout.model.progress import Release, ReleaseHooks
 from rollout.model.spec import Gate
-from rollout.plan import handover, hooks
 from rollout.plan.checks import GateCheck, LeaderCheck, Result
-from rollout.plan.members import Member
-from rollout.plan.observation import Observation, Records
-from rollout.plan.snapshot import Explanation
-from rollout.plan.states import out_of_service
+from rollout.plan.holds import Hold
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement import handover, hooks
+from rollout.plan.replacement.phases import HandingOver, Records, out_of_service
 from rollout.status.pods import readiness_since
 
 # Seconds between two attempts: after a hand-over's command, before a removal, and through a long wait.
 _EAGER, _NORMAL, _RELAXED = 0.1, 1.0, 4.0
 _RECENT = timedelta(minutes=1)
-_HOOKS_FIRST = Explanation(Phase.PROGRESSING, Reason.RUNNING_HOOK, "Hooks are running", "hooks")
-LOOKING_UP = Explanation(Phase.PROGRESSING, Reason.CHECKING, "Looking up the leader", "leader-last")
+LOOKING_UP = Hold("looking-up", rule="leader-last")
 
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    explanation: Explanation
-    summary: str
+    hold: Hold
+    summary: Hold
     pods: frozenset[str] = frozenset()
     """Empty if the check is about the whole application."""
     inconclusive: bool = False
@@ -41,7 +39,7 @@ class Health:
     lookup_pending: bool = False
     lookup_failure: Failure | None = None
     """A pod that should answer does not."""
-    gates_pending: Explanation | None = None
+    gates_pending: Hold | None = None
     gate_failures: tuple[Failure, ...] = ()
     checks: tuple[GateCheck | LeaderCheck, ...] = ()
 
@@ -70,19 +68,11 @@ def assess(obs: Observation, records: Records, release: Release | None, release_
         if answer is None:
             pending = pending or _checking(obs, records, gate)
         elif not answer.passed:
-            summary = f"Gate {gate.name} does not pass: {answer.message}"
-            told = Explanation(
-                Phase.BLOCKED, Reason.GATE_FAILED, f"{summary}. The rollout goes on when it does", "gates"
-            )
-            failures.append(Failure(told, summary, answer.failed, answer.inconclusive))
-    pending = _HOOKS_FIRST if after_hooks else pending
+            told = Hold("gate-failed", name=gate.name, detail=answer.message, rule="gates")
+            failures.append(Failure(told, told, answer.failed, answer.inconclusive))
+    pending = Hold("hooks", rule="hooks") if after_hooks else pending
     role = (lookup.leaders, lookup.unanswered, lookup.lookup_pending, lookup.lookup_failure)
     return Health(*role, pending, tuple(failures), tuple(checks))
-
-
-def leader_unknown(why: str) -> Explanation:
-    message = f"The leader is unknown: {why}. The rollout goes on when order.last finds it"
-    return Explanation(Phase.BLOCKED, Reason.LEADER_UNKNOWN, message, "leader-last")
 
 
 def _look_up(obs: Observation, records: Records, epoch: object, interval: float) -> Health:
@@ -94,10 +84,10 @@ def _look_up(obs: Observation, records: Records, epoch: object, interval: float)
     # An unready pod may lead, so it is asked too.
     pods = tuple(m.pod for m in obs.members if m.pod and m.pod.status.phase == "Running")
     # A hook or an attempt at a hand-over may have moved leadership.
-    attempts = tuple(r.handover.attempt for r in records.values() if r.handover and out_of_service(r))
+    attempts = tuple(status.attempt for r in records.values() if (status := handover.of(r)))
     acts = (hooks.unsettled(obs, records), attempts)
     # While the command runs, clients may be waiting for it, and eager lookups would compete for the pods' CPU.
-    runs = (handover.action(obs, record) for record in records.values() if record.state is State.HANDING_OVER)
+    runs = (handover.action(obs, record) for record in records.values() if isinstance(record, HandingOver))
     if any(run is None or obs.result(run) for run in runs):
         interval = _EAGER
     check = LeaderCheck(("leader", epoch, len(pods), acts), last, pods, len(obs.members), interval)
@@ -107,8 +97,8 @@ def _look_up(obs: Observation, records: Records, epoch: object, interval: float)
     failure = None
     expected = frozenset(n for n in result.failed if obs.member(n).available and not out_of_service(records.get(n)))
     if expected or not (result.passed or result.failed):
-        told = leader_unknown(result.message)
-        failure = Failure(told, f"The leader lookup fails: {result.message}", expected, result.inconclusive)
+        told = Hold("lookup-failed", detail=result.message, rule="leader-last")
+        failure = Failure(told, Hold("lookup-fails", detail=result.message), expected, result.inconclusive)
     unasked = {member.name for member in obs.unavailable if member.pod and member.pod.status.phase != "Running"}
     return Health(result.leaders, result.failed | unasked, False, failure, checks=(check,) if pods else ())
 
@@ -135,12 +125,11 @@ def _question(
     return GateCheck(("gate", gate.name, epoch, whom), gate, pods, len(obs.members), interval)
 
 
-def _checking(obs: Observation, records: Records, gate: Gate) -> Explanation:
+def _checking(obs: Observation, records: Records, gate: Gate) -> Hold:
     """A pod that flaps starts a slow gate over again and again, so it is named."""
-    message = f"Checking gate {gate.name}"
     since = max(obs.now - _RECENT, obs.before.last_progress_time or obs.now)
     ours = {record.pod for record in records.values() if record.uid}
     turned = ((readiness_since(m.pod), m.name) for m in obs.members if m.pod and m.name not in ours)
     if flapped := max(((at, name) for at, name in turned if at and at > since), default=None):
-        message += f" anew, because the readiness of pod {flapped[1]} has changed"
-    return Explanation(Phase.PROGRESSING, Reason.CHECKING, message, "gates")
+        return Hold("gate-flapped", flapped[1], name=gate.name, rule="gates")
+    return Hold("gate", name=gate.name, rule="gates")

@@ -9,22 +9,19 @@ from msgspec.structs import replace
 
 from rollout.model.durations import parse_duration
 from rollout.model.evictions import ABANDONED_AFTER, EvictionRequest, eviction_requests
-from rollout.model.progress import Replacement, TargetStatus
+from rollout.model.progress import TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.spec import Spec
 from rollout.model.windows import open_until
 from rollout.model.workloads import Pod, StatefulSet
-from rollout.plan import history
 from rollout.plan.checks import Check, Result
-from rollout.plan.members import Member, TargetSet, judge_pod, observe_set
+from rollout.plan.observe import history
+from rollout.plan.observe.members import Member, TargetSet, judge_pod, observe_set
+from rollout.plan.observe.upgrade import upgraded
+from rollout.plan.replacement.phases import Records, decode, never_done
 from rollout.plan.snapshot import Snapshot
-from rollout.plan.states import never_done
-from rollout.plan.upgrade import upgraded
 from rollout.status.pods import is_down
 from rollout.status.verdict import Status
-
-Records = Mapping[str, Replacement]
-"""The open replacements, by pod name."""
 
 NO_HOOKS = "no-hooks"
 
@@ -36,6 +33,8 @@ class Observation:
     now: datetime
     before: RolloutStatus
     """The status that the last plan left."""
+    records: Records
+    """Its replacements."""
     known: Mapping[str, TargetStatus]
     """The history of each set that still holds."""
     sets: Mapping[str, TargetSet]
@@ -71,22 +70,7 @@ class Observation:
 
     @cached_property
     def rejected(self) -> frozenset[str]:
-        """The pods on a revision that was given up before it was complete.
-
-        Where no complete revision is known, that is certain only of the successors that never became done.
-        """
-        unfinished = {r.pod for r in self.before.replacements if never_done(r)}
-        return frozenset(
-            member.name
-            for target in self.targets
-            for member in target.outdated
-            if (target.is_rejected(member) if target.last_complete else member.name in unfinished)
-        )
-
-    def on_trial(self, member: Member) -> bool:
-        """Whether it runs, or would come back on, a template that has yet to prove itself."""
-        target = self.sets.get(member.statefulset)
-        return target in self.changed and not (member.outdated or target.on_last_complete)
+        return frozenset(member.name for member in self.outdated if member.rejected)
 
     @cached_property
     def absent(self) -> list[TargetStatus]:
@@ -152,11 +136,6 @@ class Observation:
         marked = (m for m in self.members if m.pod and m.pod.metadata.annotations.replace)
         return {m.name: option == NO_HOOKS for m in marked if m.pod and (option := override_of(m.pod)) is not None}
 
-    def command(self, verb: str, *arguments: str) -> str:
-        """A hint that can be pasted."""
-        metadata = self.snapshot.rollout.metadata
-        return f"`{' '.join(('rollout', verb, metadata.name, *arguments))} -n {metadata.namespace}`"
-
 
 def override_of(pod: Pod) -> str | None:
     """The annotation names the UID, so that it cannot reach a successor by way of a template."""
@@ -167,7 +146,8 @@ def override_of(pod: Pod) -> str | None:
 def observe(snapshot: Snapshot, spec: Spec, now: datetime) -> Observation:
     before = upgraded(snapshot, spec, now)
     known = {entry.name: entry for entry in (*before.absent_targets, *before.targets)}
-    sets = {}
+    records = {stored.pod: decode(stored) for stored in before.replacements}
+    sets, unfinished = {}, {name for name, record in records.items() if never_done(record)}
     for statefulset in sorted(snapshot.sets, key=lambda each: each.metadata.name):
         name = statefulset.metadata.name
         entry = known.get(name) or TargetStatus(name)
@@ -176,9 +156,10 @@ def observe(snapshot: Snapshot, spec: Spec, now: datetime) -> Observation:
             known[name] = entry = TargetStatus(name)
         templates = history.known_templates(statefulset, pods, entry, snapshot.results)
         target = observe_set(statefulset, pods, templates, snapshot.removed, parse_duration(spec.soak), now)
-        sets[name] = history.with_history(target, entry, before)
+        target = history.with_history(target, entry, before)
+        sets[name] = history.with_standing(target, unfinished) if spec.target.selects(statefulset) else target
     targets = tuple(target for target in sets.values() if spec.target.selects(target.statefulset))
-    return Observation(snapshot, spec, now, before, known, sets, targets)
+    return Observation(snapshot, spec, now, before, records, known, sets, targets)
 
 
 def _pods_of(

@@ -8,8 +8,8 @@ from rollout.model.meta import Condition
 from rollout.model.resource import Phase, RolloutStatus
 from rollout.model.spec import Target
 from rollout.model.text import printable, shorten, some
-from rollout.plan import history
-from rollout.plan.observation import Observation
+from rollout.plan.observe import history
+from rollout.plan.observe.observation import Observation
 from rollout.plan.snapshot import Explanation
 
 _LONGEST_MESSAGE = 1000

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from rollout.model.workloads import ContainerStatus, Pod
-from rollout.plan.members import Member
+from rollout.plan.observe.members import Member
 from rollout.status.pods import BROKEN_CONTAINER_REASONS, later
 
 NOT_READY = "NotReady"

@@ -1,0 +1,1 @@
+"""Step 4: which pods go next. This proposes, and the guard decides."""

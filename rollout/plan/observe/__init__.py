@@ -1,0 +1,1 @@
+"""Step 1: the facts of a snapshot. Nothing here is a decision."""

@@ -1,0 +1,86 @@
+"""What keeps a rollout from working at all. An obstacle freezes the replacements and their clocks."""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from rollout.model.resource import Rollout
+from rollout.model.spec import Spec
+from rollout.model.validation import InvalidSpec, parse_spec
+from rollout.model.workloads import StatefulSet
+from rollout.plan.holds import Hold
+from rollout.plan.observe.history import revision_check, unknown_revisions
+from rollout.plan.observe.observation import Observation
+from rollout.plan.observe.upgrade import gave_way
+from rollout.plan.snapshot import Snapshot
+
+# Someone else may complete releases meanwhile, and a release of ours would keep an old one as the last complete.
+IN_OTHER_HANDS = ("not-on-delete", "contested", "conflict")
+
+
+def read_spec(rollout: Rollout) -> tuple[Spec, Hold | None]:
+    """Of an invalid spec, only what it takes to run the hooks that are owed, and to keep a rollback."""
+    try:
+        return parse_spec(rollout.spec), None
+    except InvalidSpec as error:
+        invalid = Hold("invalid-spec", detail=str(error))
+    try:
+        kept = {name: rollout.spec[name] for name in ("hooks", "onFailure") if name in rollout.spec}
+        return msgspec.convert(kept | {"target": msgspec.to_builtins(rollout.target)}, Spec), invalid
+    except msgspec.ValidationError:
+        return Spec(rollout.target), invalid
+
+
+def obstacle(obs: Observation, invalid: Hold | None) -> Hold | None:
+    return Hold("deleting") if obs.deleting else invalid or conflict(obs.snapshot) or _missing(obs) or _unfit(obs)
+
+
+def conflict(snapshot: Snapshot) -> Hold | None:
+    rollout = snapshot.rollout
+    for rival in snapshot.rivals:
+        if _seniority(rival) < _seniority(rollout) and (shared := _shared_set(snapshot, rival)):
+            return Hold("conflict", others=(rival.metadata.name,), name=shared.metadata.name)
+    return None
+
+
+def _shared_set(snapshot: Snapshot, rival: Rollout) -> StatefulSet | None:
+    own, other = snapshot.rollout.target, rival.target
+    return next((s for s in snapshot.sets if own.selects(s) and other.selects(s)), None)
+
+
+def _seniority(rollout: Rollout) -> tuple[datetime, bool, str]:
+    """Creation times are whole seconds. Within one second, the rollout that is already at work is the older."""
+    at_work = rollout.status.observed_generation >= 0 and not gave_way(rollout.status)
+    return (rollout.metadata.creation_timestamp or datetime.max.replace(tzinfo=UTC), not at_work, rollout.metadata.name)
+
+
+def _missing(obs: Observation) -> Hold | None:
+    target = obs.spec.target
+    if not obs.targets:
+        return Hold("no-such-set", name=target.name) if target.name else Hold("no-match", name=str(target.selector))
+    return Hold("set-gone", name=obs.absent[0].name) if obs.absent else None
+
+
+def _unfit(obs: Observation) -> Hold | None:
+    for target in obs.targets:
+        statefulset, contested = target.statefulset, target.name in obs.snapshot.contested
+        if statefulset.metadata.deletion_timestamp is not None:
+            return Hold("set-deleting", name=target.name)
+        if not statefulset.on_delete:
+            strategy = statefulset.spec.update_strategy.type
+            return Hold("contested" if contested else "not-on-delete", name=target.name, detail=strategy)
+    return None
+
+
+def lagging(obs: Observation) -> Hold | None:
+    """Unlike an obstacle, this passes within moments, so no chosen pod is withdrawn for it."""
+    for target in obs.targets:
+        uid = target.statefulset.metadata.uid
+        adopting = any(m.pod and m.pod.metadata.controller_uid != uid for m in target.members.values())
+        if adopting or not target.statefulset.observed:
+            return Hold("unadopted" if adopting else "unobserved", name=target.name)
+        for revision in unknown_revisions(target):
+            if failure := obs.result(revision_check(revision)):
+                return Hold("revision-unreadable", name=revision, detail=failure.message)
+            return Hold("reading-revision", name=revision)
+    return None

@@ -1,0 +1,115 @@
+"""Whether the release has failed, and the rollback that may follow."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from rollout.model.progress import Release, Rollback
+from rollout.plan.holds import Hold, Refusal
+from rollout.plan.observe.observation import Observation
+from rollout.plan.release import analysis
+from rollout.plan.replacement import clocks
+from rollout.plan.replacement.evidence import Finding
+from rollout.plan.replacement.follow import is_dormant
+from rollout.plan.replacement.phases import Rejected
+from rollout.plan.replacement.verify import Verified
+from rollout.plan.snapshot import Restore
+
+MOST_TRIES = 3
+"""How often a pod is replaced that keeps coming back outdated."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    failure: Hold | None
+    rollback: Rollback | None
+    restores: list[Restore]
+
+
+def note_failures(obs: Observation, release: Release, verified: Verified) -> Release:
+    """A drain or a person may replace a pod that has failed. That does not mend the release."""
+    recovered = {name for name, evidence in verified.evidence.items() if evidence.finding is Finding.AWAITS_FIXES}
+    records = {name: record for name, record in verified.records.items() if name not in recovered}
+    failed = (name for name, r in records.items() if isinstance(r, Rejected) or name in release.failed_pods)
+    on_trial = (name for name in failed if not (obs.member(name).outdated or is_dormant(obs, records[name])))
+    return replace(release, failed_pods=tuple(on_trial))
+
+
+def judge(obs: Observation, release: Release | None, verified: Verified) -> Judgement:
+    rollback, restores = pending_restores(obs)
+    if rollback and restores:
+        return Judgement(
+            Hold("rolling-back", others=tuple(rollback.generations), detail=rollback.message), rollback, restores
+        )
+    if rollback and release and not obs.going_back and release.id != (obs.before.release and obs.before.release.id):
+        rollback = replace(rollback, superseded=True)
+    failure, witnessed = _failure(obs, release, verified) if release else (None, False)
+    if not (release and failure) or obs.spec.on_failure != "Rollback" or failure.why == "came-back-outdated":
+        return Judgement(failure, rollback, [])
+    refusal = _why_no_rollback(obs, release, rollback, witnessed=witnessed)
+    if refusal or obs.spec.paused:
+        return Judgement(dataclasses.replace(failure, no_rollback=refusal), rollback, [])
+    forward = [target for target in obs.targets if not target.on_last_complete]
+    generations = {target.name: target.statefulset.metadata.generation for target in forward}
+    return Judgement(
+        Hold("rolling-back", others=tuple(generations), because=failure),
+        Rollback(release.revisions, "", generations, templates=release.templates),
+        [Restore(target.statefulset, target.last_complete) for target in forward],
+    )
+
+
+def _failure(obs: Observation, release: Release, verified: Verified) -> tuple[Hold | None, bool]:
+    """With whether something has witnessed that the release is the cause."""
+    if release.failed_analysis:
+        return analysis.failure(release), True
+    failures = []
+    for name, evidence in verified.evidence.items():
+        record = verified.records[name]
+        if isinstance(record, Rejected) and not obs.member(name).outdated:
+            restarting = evidence.finding is Finding.RESTARTING
+            witnessed = restarting or (evidence.finding is Finding.FAULT and clocks.expired(obs, record.blame))
+            failures.append((Hold("restarting" if restarting else "late", name, because=evidence.why), witnessed))
+    if failures:
+        return max(failures, key=lambda failure: failure[1])
+    if release.failed_pods:
+        return Hold("failed-pod", others=release.failed_pods), False
+    tries = release.came_back_outdated
+    names = tuple(member.name for member in obs.outdated if tries.get(member.name, 0) >= MOST_TRIES) if tries else ()
+    return Hold("came-back-outdated", others=names, numbers=(MOST_TRIES,)) if names else None, False
+
+
+def _why_no_rollback(
+    obs: Observation, release: Release, earlier: Rollback | None, *, witnessed: bool
+) -> Refusal | None:
+    if obs.going_back:
+        return "going-back"
+    if earlier and (earlier.revisions == release.revisions or earlier.templates == release.templates):
+        return "once"
+    if not all(target.last_complete for target in obs.targets):
+        return "unknown"
+    return None if witnessed else "no-witness"
+
+
+def pending_restores(obs: Observation) -> tuple[Rollback | None, list[Restore]]:
+    """What is left to do of a rollback. A set whose template has changed, by our hand or another's, is left alone."""
+    rollback = obs.before.rollback
+    if rollback is None or not rollback.generations or obs.absent:
+        return rollback, []
+    left: list[Restore] = []
+    generations: dict[str, int] = {}
+    for target in obs.targets if obs.spec.on_failure == "Rollback" else ():
+        metadata, known = target.statefulset.metadata, obs.history_of(target)
+        allowed, generation = rollback.generations.get(target.name), metadata.generation
+        if allowed is None or not target.last_complete:
+            continue
+        if known.uid != metadata.uid:  # A set that is made anew counts its generations from the start.
+            allowed = generation - 1
+        unchanged = target.content(target.revision) == known.templates.get(known.update_revision, known.update_revision)
+        # One change that keeps the revision is a scale. Two may be our restore, and a tool that has undone it.
+        if generation == allowed + 1 and not target.statefulset.observed:
+            generations[target.name] = allowed
+        elif generation == allowed or (generation == allowed + 1 and unchanged):
+            generations[target.name] = generation
+            left.append(Restore(target.statefulset, target.last_complete))
+    return replace(rollback, generations=generations), left

@@ -1,0 +1,242 @@
+"""The phase, the reason and the text of each hold."""
+
+from datetime import UTC
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from rollout.model.resource import Phase, Reason
+from rollout.model.text import count, some
+from rollout.plan.holds import Hold, Limit, Refusal, Why
+from rollout.plan.observe.observation import Observation
+from rollout.plan.snapshot import Explanation
+
+
+class Words(NamedTuple):
+    phase: Phase
+    reason: Reason
+    what: str
+    """A format, with `h` for the hold and `w` for its `_Wording`."""
+    advice: str = ""
+    stalled: bool = False
+
+
+def _going(reason: Reason, what: str) -> Words:
+    return Words(Phase.PROGRESSING, reason, what)
+
+
+def _blocked(reason: Reason, what: str, advice: str = "", *, stalled: bool = False) -> Words:
+    return Words(Phase.BLOCKED, reason, what, advice, stalled)
+
+
+def _failed(reason: Reason, what: str, advice: str = "") -> Words:
+    return Words(Phase.FAILED, reason, what, advice, stalled=True)
+
+
+R = Reason
+_PATCH = """'{{"spec":{{"updateStrategy":{{"type":"OnDelete","rollingUpdate":null}}}}}}'"""
+_WAY_OUT = "fix the template, or go back with {w:undo}"
+_REACHED = "{w.step} is reached, with {w.pods} updated"
+_FIND_LEADER = "The rollout goes on when order.last finds it"
+_CREATE = "Create it, or correct spec.target"
+
+# fmt: off
+WORDS: dict[Why, Words] = {
+    "complete": Words(Phase.COMPLETE, R.UP_TO_DATE, "{w.pods} up to date and available"),
+    "complete-but-paused": Words(Phase.COMPLETE, R.UP_TO_DATE, "{w.pods} up to date and available",
+        "spec.paused will hold the next release"),
+    "rolled-back": Words(Phase.COMPLETE, R.ROLLED_BACK,
+        "The release was rolled back to the last complete revision. {h.detail}"),
+    "deleting": _going(R.DELETING, "Cleaning up"),
+    "invalid-spec": _blocked(R.INVALID_SPEC, "{h.detail}", "No pod is removed until that is corrected", stalled=True),
+    "conflict": _blocked(R.TARGET_CONFLICT, "StatefulSet {h.name} belongs to the older StatefulRollout {w.others}",
+        "Delete one of the two, or change its target", stalled=True),
+    "no-such-set": _blocked(R.TARGET_NOT_FOUND, "There is no StatefulSet {h.name} in namespace {w.namespace}", _CREATE),
+    "no-match": _blocked(R.TARGET_NOT_FOUND, "No StatefulSet matches {h.name} in namespace {w.namespace}", _CREATE),
+    "set-gone": _blocked(R.TARGET_NOT_FOUND, "StatefulSet {h.name} is gone, but its pods are not",
+        "Create it again, or delete them"),
+    "set-deleting": _blocked(R.TARGET_DELETING, "StatefulSet {h.name} is being deleted",
+        "The rollout goes on when it is gone or made anew"),
+    "contested": _blocked(R.ADOPTION_REVERTED,
+        "Something keeps switching StatefulSet {h.name} back from OnDelete, so it is left alone for now",
+        "Set updateStrategy.type to OnDelete in its chart or manifest", stalled=True),
+    "not-on-delete": _blocked(R.NOT_ON_DELETE,
+        "StatefulSet {h.name} has the update strategy {h.detail}, but needs OnDelete",
+        "Set spec.adopt to true, or run: kubectl -n {w.namespace} patch statefulset {h.name} -p " + _PATCH,
+        stalled=True),
+    "unadopted": _going(R.TARGET_NOT_OBSERVED, "The StatefulSet controller has not yet adopted the pods of {h.name}"),
+    "unobserved": _going(R.TARGET_NOT_OBSERVED,
+        "The StatefulSet controller has not yet seen the latest spec of {h.name}"),
+    "revision-unreadable": _blocked(R.RECONCILE_ERROR, "The revision {h.name} cannot be read: {h.detail}",
+        "It is tried again"),
+    "reading-revision": _going(R.TARGET_NOT_OBSERVED, "Reading the revision {h.name}"),
+    "paused": Words(Phase.PAUSED, R.PAUSED, "spec.paused is true", "Go on with {w:resume}"),
+    "group-settles": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits a moment for the other templates of its group"),
+    "drain-settles": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits a moment for the evictions of its followers"),
+    "no-window": _blocked(R.OUTSIDE_WINDOW, "Pod {h.pod} waits for a window"),
+    "window": _blocked(R.OUTSIDE_WINDOW, "Pod {h.pod} waits for a window", "The next one opens at {w.opening}"),
+    "step-withheld": _blocked(R.POD_UNAVAILABLE, "{w.step} counts on pod {h.pod}, which OrderedReady holds back",
+        "{w.culprit}"),
+    "step-full": _going(R.REPLACING_PODS, "{w.step} allows no more pods"),
+    "step-manual": Words(Phase.PAUSED, R.AWAITING_PROMOTION, _REACHED, "Go on with {w:promote}{w.besides}"),
+    "step-timed": Words(Phase.PAUSED, R.STEP_PAUSE, _REACHED, "It goes on at {w.end}, or with {w:promote}{w.besides}"),
+    "analysis-inconclusive": _blocked(R.ANALYSIS_INCONCLUSIVE, "Analysis {h.name} cannot judge the release: {h.detail}",
+        "The rollout goes on when it passes"),
+    "no-baseline": _blocked(R.ANALYSIS_INCONCLUSIVE,
+        "Analysis {h.name} cannot judge the release: no old pod is ready to compare with",
+        "The rollout goes on when one is, or when the analysis is taken out of the spec"),
+    "measuring": _going(R.ANALYZING, "Waiting for a passing measurement of analysis {h.name}"),
+    "measuring-again": _going(R.ANALYZING, "Waiting for a passing measurement of analysis {h.name}, "
+        "after {h.numbers[0]} of {h.numbers[1]} tolerated failures"),
+    "scale-down": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} waits until the scale-down has taken {w.others}{w.stuck}"),
+    "surplus": _going(R.WAITING_FOR_PODS, "Waiting until the scale-down has taken {w.others}{w.stuck}"),
+    "behind": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for {w.others}, because {w.because}"),
+    "behind-unready": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} waits for {w.others}, because {w.because}",
+        "{w.culprit}"),
+    "not-its-turn": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for its turn"),
+    "zones-pending": _going(R.CHECKING, "Looking up the pods' zones"),
+    "zone-unknown": _blocked(R.TOPOLOGY_UNKNOWN, "The zone of pod {h.pod} is unknown: {h.detail}"),
+    "looking-up": _going(R.CHECKING, "Looking up the leader"),
+    "lookup-failed": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: {h.detail}", _FIND_LEADER),
+    "lookup-fails": _blocked(R.LEADER_UNKNOWN, "The leader lookup fails: {h.detail}"),
+    "no-leader": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: no pod answers as the leader", _FIND_LEADER),
+    "no-leader-label": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: no pod has the labels {h.name}",
+        _FIND_LEADER),
+    "budgets": _blocked(R.MULTIPLE_DISRUPTION_BUDGETS,
+        "Pod {h.pod} is selected by the PodDisruptionBudgets {w.others}, and Kubernetes evicts no such pod",
+        "Make their selectors disjoint, or set respectDisruptionBudgets to false"),
+    "budget": _blocked(R.DISRUPTION_BUDGET,
+        "PodDisruptionBudget {h.name} does not let pod {h.pod} go ({h.numbers[0]} healthy, {h.numbers[1]} needed)",
+        "The rollout goes on when it allows a disruption"),
+    "hooks": _going(R.RUNNING_HOOK, "Hooks are running"),
+    "undraining": _going(R.RUNNING_HOOK, "Pod {h.pod} is being put back in service"),
+    "putting-back": _going(R.RUNNING_HOOK, "A pod is put back in service"),
+    "starts-over": _going(R.REPLACING_PODS, "Pod {h.pod} is put back in service"),
+    "hook": _going(R.RUNNING_HOOK, "Running the {w.hook}{w.for_pod}"),
+    "hook-failed": _blocked(R.HOOK_FAILED, "The {w.hook} failed{w.for_pod}: {h.detail}",
+        "It is retried until it succeeds or is taken out of spec.hooks"),
+    "release-hooks": _going(R.RUNNING_HOOK, "Pod {h.pod} waits for the release's hooks"),
+    "no-pod-for-hooks": _going(R.RUNNING_HOOK, "Waiting for a pod to run the afterRelease hooks in"),
+    "gate": _going(R.CHECKING, "Checking gate {h.name}"),
+    "gate-flapped": _going(R.CHECKING, "Checking gate {h.name} anew, because the readiness of pod {h.pod} has changed"),
+    "gate-failed": _blocked(R.GATE_FAILED, "Gate {h.name} does not pass: {h.detail}",
+        "The rollout goes on when it does"),
+    "handing-over": _going(R.HANDING_OVER, "Pod {h.pod} hands leadership over to {w.others}"),
+    "handover-failed": _blocked(R.HANDOVER_FAILED, "Pod {h.pod} has not handed leadership over: {h.detail}",
+        "It is tried again"),
+    "admitted": _going(R.AWAITING_EVICTION, "The eviction of pod {h.pod} is admitted"),
+    "refused": _blocked(R.POD_UNAVAILABLE,
+        "The eviction of pod {h.pod} was admitted, but something else has refused it"),
+    "granted": _going(R.AWAITING_EVICTION, "Pod {h.pod} may be evicted now"),
+    "removing": _going(R.REPLACING_PODS, "Removing pod {w.others}"),
+    "replacing": _going(R.REPLACING_PODS, "Replacing: {w.culprit}"),
+    "awaited": _going(R.WAITING_FOR_PODS, "Waiting: {w.culprit}"),
+    "broken": _blocked(R.POD_UNAVAILABLE, "{w.culprit}",
+        "The rollout goes on when it recovers, or when the template is fixed"),
+    "unavailable": _going(R.WAITING_FOR_PODS, "{w.culprit}"),
+    "open": _going(R.WAITING_FOR_PODS, "Waiting for {w.others}"),
+    "verdict": _going(R.WAITING_FOR_PODS, "{h.detail}"),
+    "as-before": _blocked(R.POD_UNAVAILABLE, "{h.detail}, as the pod before it was"),
+    "restarted": _going(R.WAITING_FOR_PODS, "It has restarted {h.numbers[0]} times since it was done"),
+    "after-pod": _going(R.RUNNING_HOOK, "The afterPod hook {h.name} has not succeeded"),
+    "unchecked": _going(R.CHECKING, "The checks have not passed"),
+    "analysis-failed": _failed(R.ANALYSIS_FAILED, "Analysis {h.name} has failed {w.times}: {h.detail}",
+        "Try again with {w:retry}, " + _WAY_OUT),
+    "restarting": _failed(R.POD_RESTARTING, "Pod {h.pod} has failed. {w.because}",
+        "It goes on once the pod has stayed ready for {w.deadline}, or with {w:retry}. Otherwise " + _WAY_OUT),
+    "late": _failed(R.PROGRESS_DEADLINE_EXCEEDED, "Pod {h.pod} is not done after {w.deadline}. {w.because}",
+        "The rollout goes on if it recovers. Otherwise " + _WAY_OUT),
+    "failed-pod": _failed(R.PROGRESS_DEADLINE_EXCEEDED,
+        "Pod {w.others} has failed, and is being replaced on the same template",
+        "The rollout goes on once it is done. Otherwise " + _WAY_OUT),
+    "came-back-outdated": _failed(R.REPLACEMENT_OUTDATED,
+        "Pod {w.others} came back on an outdated revision {w.times}, so it is left alone",
+        "Find what changes its controller-revision-hash label, then delete it by hand or change the template"),
+    "rolling-back": _failed(R.ROLLING_BACK,
+        "{w.because}{h.detail}. Restoring the last complete template of {w.others}"),
+}
+# fmt: on
+_LIMITS: dict[Limit, str] = {
+    "max-unavailable": "maxUnavailable is {0}",
+    "one-set": "only one set may be disrupted at a time",
+    "one-zone": "only one zone may be disrupted at a time",
+    "no-zone": "it is in no zone",
+    "lower-ordinal": "OrderedReady would not recreate it while a lower ordinal is unavailable",
+    "batches": "OrderedReady sets roll in whole batches",
+    "leads": "it leads, and the leader goes alone",
+    "leader": "the leader goes alone",
+}
+_REFUSALS: dict[Refusal, str] = {
+    "going-back": "this is the last complete revision",
+    "once": "this release was rolled back once already",
+    "unknown": "no complete revision is known",
+    "no-witness": "the release may not be the cause",
+}
+
+
+def explain(obs: Observation, hold: Hold) -> Explanation:
+    words = WORDS[hold.why]
+    refusal = hold.no_rollback and f"It is not rolled back, because {_REFUSALS[hold.no_rollback]}"
+    advice = words.advice.format(h=hold, w=_Wording(obs, hold))
+    message = ". ".join(filter(None, (say(obs, hold), refusal, advice)))
+    return Explanation(words.phase, words.reason, message, hold.rule, words.stalled, hold.until)
+
+
+def say(obs: Observation, hold: Hold) -> str:
+    """What is the matter, without the advice."""
+    return WORDS[hold.why].what.format(h=hold, w=_Wording(obs, hold))
+
+
+def command(obs: Observation, verb: str, *arguments: str) -> str:
+    """A hint that can be pasted."""
+    metadata = obs.snapshot.rollout.metadata
+    return f"`{' '.join(('rollout', verb, metadata.name, *arguments))} -n {metadata.namespace}`"
+
+
+class _Wording:
+    """The parts of a message that are more than a field of its hold. `{w:undo}` is that command."""
+
+    def __init__(self, obs: Observation, hold: Hold) -> None:
+        self._obs, self._hold = obs, hold
+        self.namespace, self.deadline = obs.snapshot.rollout.metadata.namespace, obs.spec.progress_deadline
+        self.others, self.for_pod = some(hold.others), hold.pod and f" for pod {hold.pod}"
+        self.hook = hold.name.replace("/", " hook ")
+        first, last = (hold.numbers[0], hold.numbers[-1]) if hold.numbers else (0, 0)
+        self.step, self.pods, self.times = (
+            f"Step {first} of {len(obs.spec.steps)}",
+            count(last, "pod"),
+            count(last, "time"),
+        )
+        self.end = hold.until and f"{hold.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+    def __format__(self, verb: str) -> str:
+        return command(self._obs, verb)
+
+    @property
+    def because(self) -> str:
+        because = self._hold.because
+        if isinstance(because, Hold):
+            return say(self._obs, because)
+        return _LIMITS[because].format(*self._hold.numbers) if because else ""
+
+    @property
+    def besides(self) -> str:
+        other = self._hold.because
+        troubled = isinstance(other, Hold) and (told := explain(self._obs, other)).phase is Phase.BLOCKED
+        return f". {told.message}" if troubled else ""
+
+    @property
+    def culprit(self) -> str:
+        members = [self._obs.member(name) for name in self._hold.others or [self._hold.pod]]
+        member = min(members, key=lambda each: each.ready)
+        message = member.verdict.message
+        return f"Pod {member.name}" + (message.removeprefix("Pod") if message.startswith("Pod ") else f": {message}")
+
+    @property
+    def opening(self) -> str:
+        until, zone = self._hold.until, self._hold.name
+        return f"{until.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M} {zone}" if until else ""
+
+    @property
+    def stuck(self) -> str:
+        name = self._hold.name
+        return name and f". If an unready pod holds that up, run `kubectl -n {self.namespace} delete pod {name}`"

@@ -1,0 +1,122 @@
+"""Bringing each record in line with its pod and its hooks. This goes on under any obstacle."""
+
+from msgspec.structs import replace
+
+from rollout.model.progress import Cause
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement import clocks, hooks
+from rollout.plan.replacement.phases import (
+    AfterHooks,
+    Leaving,
+    Record,
+    Records,
+    Rejected,
+    Removing,
+    Starting,
+    Successor,
+    Undraining,
+    Verifying,
+    enter,
+    out_of_service,
+)
+
+
+def follow(obs: Observation, *, spec_is_valid: bool) -> Records:
+    followed = (_follow(obs, record, spec_is_valid=spec_is_valid) for record in obs.records.values())
+    return {record.pod: record for record in followed if record}
+
+
+def is_dormant(obs: Observation, record: Record) -> bool:
+    """Whether its pod is in no set that is rolled: the set is gone, no longer a target, or scaled down."""
+    target = obs.sets.get(record.statefulset)
+    return target not in obs.targets or record.pod not in target.members
+
+
+def counts_as_ready(member: Member, record: Record | None) -> bool:
+    """Whether it is ready, or would be but for what we did to it. Such a pod is never free to remove."""
+    if member.ready or member.broken or not isinstance(record, Leaving | Undraining):
+        return member.ready
+    return (record.drained or record.handover is not None) and record.was_ready and record.uid == member.uid
+
+
+def _follow(obs: Observation, record: Record, *, spec_is_valid: bool) -> Record | None:
+    member, target = obs.member(record.pod), obs.sets.get(record.statefulset)
+    if target is not None and record.pod not in target.members:  # A scale-down may yet be undone.
+        stays = any(pod.metadata.name == record.pod and not pod.metadata.deletion_timestamp for pod in target.surplus)
+        return record if stays and record.uid and not obs.deleting else None
+    if (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
+        record = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
+    followed: Record | None = record
+    if not record.uid or member.uid != record.uid:
+        followed = _follow_successor(obs, record, member)
+    elif isinstance(record, Successor):
+        followed = enter(enter(record, Starting, obs.now), Undraining, obs.now, clock=None)
+    elif isinstance(record, Undraining):
+        followed = _back_in_service(obs, record, member) if spec_is_valid else record
+    elif not (out_of_service(record) or record.predecessor or record.cause is Cause.EVICTION):
+        followed = None  # Its removal has failed, and nothing is owed to it or promised: it is judged afresh.
+    expected_back = record.statefulset in (entry.name for entry in obs.absent) or not spec_is_valid
+    if followed and (obs.deleting or (is_dormant(obs, followed) and not expected_back)):
+        return _only_debts(obs, followed, member)
+    return followed
+
+
+def _follow_successor(obs: Observation, record: Record, member: Member) -> Successor | None:
+    if not isinstance(record, Successor):
+        cause = record.cause if isinstance(record, Removing) else Cause.EXTERNAL
+        record = enter(record, Starting, obs.now, since=obs.now, failed_checks=False, clock=None, cause=cause)
+    if record.successor not in ("", member.uid):
+        record = _unless_rejected(obs, record, Starting, successor="")
+        record = replace(record, failed_checks=False, cause=record.cause if record.uid else Cause.EXTERNAL)
+    if member.pod is None:
+        return replace(record, ready_at=None, fault="")
+    if not record.uid and not member.updated and member.statefulset in obs.sets:
+        return None  # It is an outdated pod like any other now.
+    fault = member.verdict.reason if member.broken else "" if member.available else record.fault
+    ready_at = member.pod.readiness_seen_at if member.ready and not member.available else None
+    record = replace(record, revision=member.pod.revision, fault=fault, ready_at=ready_at)
+    if member.available and not record.successor:
+        record = _unless_rejected(obs, record, AfterHooks, successor=member.uid)
+    if isinstance(record, AfterHooks) and not hooks.owed(obs, record):
+        return enter(record, Verifying, obs.now)
+    return record
+
+
+def _unless_rejected(obs: Observation, record: Record, phase: type[Successor], successor: str) -> Successor:
+    """Only a successor that is done ends a rejection."""
+    phase = Rejected if isinstance(record, Rejected) else phase
+    return enter(record, phase, obs.now, successor=successor, hooks_done=())
+
+
+def _back_in_service(obs: Observation, record: Undraining, member: Member) -> Record | None:
+    if hooks.owed(obs, record):
+        return record
+    if counts_as_ready(member, record) and not member.ready and not obs.deleting:
+        record = replace(record, clock=clocks.running(obs, record.clock))
+        if not clocks.expired(obs, record.clock):
+            return record
+    return as_successor(obs, record, Verifying)
+
+
+def as_successor(obs: Observation, record: Leaving | Undraining, phase: type[Successor]) -> Successor | None:
+    """A successor that was chosen again, and stays after all, gets back the place that it had."""
+    if not record.predecessor:
+        return None
+    member = obs.member(record.pod)
+    revision = member.pod.revision if member.pod else record.revision
+    return enter(record, phase, obs.now, uid=record.predecessor, clock=None, successor=member.uid, revision=revision)
+
+
+def _only_debts(obs: Observation, record: Record, member: Member) -> Record | None:
+    """Where this rollout will not go on, nothing matters but the afterPod hooks that it owes."""
+    if isinstance(record, Leaving):
+        return record
+    target = obs.sets.get(record.statefulset)
+    comes_back = target is not None and not target.statefulset.metadata.deletion_timestamp
+    if not hooks.owed(obs, record) or (member.pod is None and not comes_back):
+        return None
+    # A deleted rollout cannot wait for ever for a successor that may never be available, or never come.
+    if obs.deleting and not hooks.due(obs, record) and obs.now >= record.since + obs.deadline:
+        return _unless_rejected(obs, record, AfterHooks, successor=member.uid) if member.pod else None
+    return record
