@@ -112,6 +112,15 @@ spec:
                 x-kubernetes-validations:
                 - rule: '[has(self.name), has(self.selector)].exists_one(x, x)'
                   message: set exactly one of name, selector
+              containers:
+                description: The containers that vote or hold state, as against an exporter. Commands run in the first. By
+                  default, all of the template's ordinary containers.
+                type: array
+                items:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  maxLength: 63
+                maxItems: 16
               adopt:
                 description: Switch the sets to OnDelete, and back when this object is deleted or stops targeting them.
                 type: boolean
@@ -2197,6 +2206,13 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    containers:
+                      description: The ordinary containers in each of those templates.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: string
                     ordinals:
                       description: The ordinals that have had a pod, as in 0-3,7.
                       type: string
@@ -2243,6 +2259,13 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    containers:
+                      description: The ordinary containers in each of those templates.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: string
                     ordinals:
                       description: The ordinals that have had a pod, as in 0-3,7.
                       type: string
@@ -2364,6 +2387,14 @@ spec:
                     type: array
                     items:
                       type: string
+                  failedTemplates:
+                    description: The sets and templates that those failed on.
+                    type: array
+                    items:
+                      type: string
+                  held:
+                    description: It has failed, or its step allows no more pods.
+                    type: boolean
                   analysis:
                     description: What each analysis has measured.
                     type: array
@@ -2477,6 +2508,7 @@ spec:
                       - AfterHooks
                       - Verifying
                       - Rejected
+                      - Stranded
                       - Undraining
                     enteredAt:
                       description: When it entered that state.
@@ -2564,6 +2596,90 @@ spec:
                           description: When another pod was seen to lead.
                           type: string
                           format: date-time
+                        leader:
+                          description: That pod, which need not be the candidate.
+                          type: string
+                        failedAt:
+                          description: When this attempt failed, or was undone.
+                          type: string
+                          format: date-time
+                        gatedOn:
+                          description: A digest of the spec and the other pods when the gates passed.
+                          type: string
+                    passedChecks:
+                      description: The gates that passed when it was let go.
+                      type: array
+                      items:
+                        type: string
+                    witnesses:
+                      description: The gates that passed before the successor came, and have not since.
+                      type: array
+                      items:
+                        type: string
+                    generations:
+                      description: A digest of the rollout's and the sets' generations then.
+                      type: string
+                    grantedUntil:
+                      description: Until when a drainer's eviction is admitted.
+                      type: string
+                      format: date-time
+              leadership:
+                description: Who led, while any pod is to go.
+                type: object
+                properties:
+                  leaders:
+                    description: The UIDs of the pods that were last seen to lead.
+                    type: array
+                    items:
+                      type: string
+                  silentSince:
+                    description: By UID, since when a pod has told no role.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      format: date-time
+                  handovers:
+                    description: By UID, each pod's latest hand-over.
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required:
+                      - attempt
+                      - candidate
+                      - startedAt
+                      properties:
+                        attempt:
+                          description: Counts the attempts, from 1.
+                          type: integer
+                          format: int64
+                        candidate:
+                          description: The pod that is to lead.
+                          type: string
+                        startedAt:
+                          description: When this attempt began.
+                          type: string
+                          format: date-time
+                        leaders:
+                          description: How many pods led then. As many must lead afterwards.
+                          type: integer
+                          format: int64
+                        failure:
+                          description: Why the latest attempt that ended has failed.
+                          type: string
+                        movedAt:
+                          description: When another pod was seen to lead.
+                          type: string
+                          format: date-time
+                        leader:
+                          description: That pod, which need not be the candidate.
+                          type: string
+                        failedAt:
+                          description: When this attempt failed, or was undone.
+                          type: string
+                          format: date-time
+                        gatedOn:
+                          description: A digest of the spec and the other pods when the gates passed.
+                          type: string
               releaseHooks:
                 description: Present for as long as the afterRelease hooks are owed.
                 type: object
@@ -2617,6 +2733,9 @@ spec:
                     message:
                       description: What the eviction waits for.
                       type: string
+                    preparing:
+                      description: Its own gates, hand-over or hooks are under way.
+                      type: boolean
               rollback:
                 description: The latest automatic rollback, until a newer release completes.
                 type: object

@@ -26,7 +26,7 @@ from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, KubeError, NotFound
 from rollout.kube.objects import find
 from rollout.kube.resources import PODS, ROLLOUTS
-from rollout.model.evictions import ABANDONED_AFTER, TRIAL_ANSWER, EvictionRequest, eviction_requests
+from rollout.model.evictions import TRIAL_ANSWER, EvictionRequest, eviction_requests
 from rollout.model.meta import EVICTIONS_ANNOTATION, Key
 from rollout.model.ownership import MANAGER
 from rollout.model.resource import Rollout
@@ -34,10 +34,10 @@ from rollout.model.workloads import Pod
 
 log = logging.getLogger(__name__)
 
-_FIRST_REQUEST_WAITS = 2.0
+_FIRST_REQUEST_WAITS = 6.0
 # After an outage of the API server, the Lease is old until a replica has tried again.
 _LEADER_RETURNS_WITHIN = 3.0
-_GIVE_UP_AFTER = 7.0
+_GIVE_UP_AFTER = 8.0
 
 
 class Drains:
@@ -82,7 +82,7 @@ class Drains:
         """Nodes are drained while the control plane is upgraded, so its first hiccup must not let a leader go."""
         now, pod = datetime.now(UTC), self._known.pod(key)
         first, latest = self._failing.get(rollout.metadata.key, (now, now))
-        first = first if now - latest < ABANDONED_AFTER else now
+        first = first if now - latest < 2 * FAULT_HOLDS else now
         self._failing[rollout.metadata.key] = (first, now)
         if pod and (cached := decide(rollout, pod, asked, now)).answer.result != "held" and not cached.note:
             return cached.answer
@@ -102,6 +102,8 @@ class Drains:
             decision = decide(cached, self._known.pod(pod), asked, datetime.now(UTC))
             if decision.answer.result != "held":  # The cache may hold an eviction, but never admit one.
                 decision, version = await self._settle(key, pod, asked)
+            elif any(each.pod == pod[1] and not each.preparing for each in cached.status.evictions):
+                break  # A drainer may have one worker for all of its pods.
         return decision.answer
 
     async def _settle(self, key: Key, pod: Key, asked: Asked) -> tuple[Decision, int]:

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from rollout.admission.known import protects
 from rollout.admission.review import ADMITTED, UNRELATED, Answer
-from rollout.model.evictions import ABANDONED_AFTER, ADMITTED_FOR, EvictionRequest, eviction_requests
+from rollout.model.evictions import ADMITTED_FOR, FORGOTTEN_AFTER, EvictionRequest, eviction_requests
 from rollout.model.meta import View
 from rollout.model.progress import Cause, Replacement, State
 from rollout.model.resource import Reason, Rollout
 from rollout.model.workloads import POD_NAME_LABEL, Pod
-from rollout.status.pods import is_down
+from rollout.status.pods import is_down, never_started
 
 FAULT_HOLDS = timedelta(minutes=1)
 """How long a fault of ours may hold an eviction. Most pass sooner, as a change of leader does."""
@@ -65,7 +65,9 @@ def decide(rollout: Rollout | None, pod: Pod | None, asked: Asked, now: datetime
         return Decision(ADMITTED)
     if not pod.metadata.controller_uid or POD_NAME_LABEL not in pod.metadata.labels:  # It only has such a name.
         return Decision(UNRELATED)
-    if pod.metadata.deletion_timestamp or pod.metadata.annotations.allow_eviction == "true" or is_down(pod, now):
+    if pod.metadata.deletion_timestamp or pod.metadata.annotations.allow_eviction == "true":
+        return Decision(ADMITTED)
+    if is_down(judged := _with_member(rollout, pod), now) or never_started(judged):
         return Decision(ADMITTED)
     status = rollout.status
     if rollout.metadata.deletion_timestamp:
@@ -85,16 +87,35 @@ def decide(rollout: Rollout | None, pod: Pod | None, asked: Asked, now: datetime
     return _for_drainer(rollout, pod, replacement, now)
 
 
+def _with_member(rollout: Rollout, pod: Pod) -> Pod:
+    """Only a spec that the leader has found valid may leave a container out of the member."""
+    status = rollout.status
+    valid = status.observed_generation == rollout.metadata.generation and not status.obstacle
+    templates = {revision: names for target in status.targets for revision, names in target.containers.items()}
+    named = tuple(rollout.spec.get("containers", ())) if valid else ()
+    return replace(pod, named_containers=named, template_containers=templates.get(pod.revision, ()))
+
+
+def _repeated(stored: EvictionRequest, now: datetime) -> EvictionRequest:
+    if now - stored.last_at < _REFRESH_AFTER and stored.pause_seconds is not None:
+        return stored
+    pause = round((now - stored.last_at).total_seconds(), 1)
+    return replace(
+        stored, last_at=now, pause_seconds=pause, longest_pause_seconds=max(pause, stored.longest_pause_seconds)
+    )
+
+
 def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, now: datetime) -> Decision:
     uid = pod.metadata.uid
     stored = eviction_requests(rollout.metadata).get(pod.metadata.name)
     if stored is None or is_over(stored, pod, now):
         stored, request = None, EvictionRequest(uid, now, now)
     else:
-        request = replace(stored, last_at=now) if now - stored.last_at >= _REFRESH_AFTER else stored
+        request = _repeated(stored, now)
 
     waiting = next((each for each in rollout.status.evictions if each.uid == uid), None)
-    if replacement and replacement.state is State.REMOVING:
+    granted_until = replacement.granted_until if replacement else None
+    if replacement and granted_until and now < granted_until:
         entered_at = replacement.entered_at or replacement.since
         if request.admitted_at is None or request.admitted_at <= entered_at:
             # The leader's clock may be ahead of ours.
@@ -104,17 +125,18 @@ def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, no
             return Decision(ADMITTED)
         why = "it was admitted, but something else has refused it, such as a PodDisruptionBudget"
     else:
-        why = waiting.message if waiting else "the controller has yet to look at it"
+        why = waiting.message if waiting and not granted_until else "the controller has yet to look at it"
 
+    due = waiting or (stored and now < stored.lapses_at)  # The leader leaves a request alone that has lapsed.
     if waiting and rollout.status.reason != Reason.RECONCILE_ERROR:
         request = replace(request, unattended_since=None)
-    elif stored and request.unattended_since is None:
+    elif due and request.unattended_since is None:
         request = replace(request, unattended_since=now)
     answer = held(rollout, why)
-    if request.unattended_since and now - request.unattended_since >= FAULT_HOLDS:
+    if due and request.unattended_since and now - request.unattended_since >= FAULT_HOLDS:
         answer = unguarded(rollout, "no controller has worked on it for a minute")
     return Decision(answer, None if request == stored else request, is_new=stored is None)
 
 
 def is_over(request: EvictionRequest, pod: Pod | None, now: datetime) -> bool:
-    return pod is None or pod.metadata.uid != request.uid or now - request.last_at >= ABANDONED_AFTER
+    return pod is None or pod.metadata.uid != request.uid or now - request.last_at >= FORGOTTEN_AFTER

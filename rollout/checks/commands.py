@@ -37,17 +37,19 @@ async def ask(client: Client, command: Exec, attempt: Attempt) -> None:
     except KubeError as error:
         raise Failure(Fault.OURS, f"the command could not be run ({error})") from None
     if code in _NOT_RUN:
-        raise Failure(Fault.UNREACHED, f"exit code {code}: the command is not found or cannot be run")
+        raise Failure(
+            Fault.UNREACHED, f"exit code {code}: the command is not found or cannot be run in container {container}"
+        )
     if code:
         raise Failure(Fault.WRONG, f"exit code {code}")
     await expect.meet(command.expect, attempt)
 
 
 def container_of(command: Exec, pod: Pod) -> str:
-    """As kubectl chooses one."""
+    """The first of `spec.containers`, or else the template's default. A mesh may have put its proxy first."""
     names = [container.name for container in (*pod.spec.containers, *pod.spec.init_containers)]
     default = pod.metadata.annotations.default_container
-    name = command.container or (default if default in names else names[0])
+    name = command.container or (default if default in names and not pod.named_member else pod.member[0])
     if name not in names:
         raise Failure(Fault.OURS, f"it has no container {name}")
     return name

@@ -21,7 +21,7 @@ from rollout.model.durations import parse_duration
 from rollout.model.meta import Object, View
 from rollout.model.probes import Exec, Http, Probe, Prometheus, ResourceRef, probe_of, timeout_of
 from rollout.model.spec import Handover, Hook
-from rollout.model.workloads import Pod, template_digest
+from rollout.model.workloads import Pod, template_containers, template_digest
 from rollout.plan.checks import (
     Check,
     GateCheck,
@@ -37,6 +37,14 @@ from rollout.plan.checks import (
 
 ASKING = ContextVar("asking", default="")
 """The name of the rollout that this task works for, and whose share of the limits it uses."""
+
+
+class _NodeSpec(View):
+    unschedulable: bool = False
+
+
+class _Node(Object):
+    spec: _NodeSpec | None = None
 
 
 class _Revision(View):
@@ -148,12 +156,15 @@ class Prober:
     async def _look_up(self, namespace: str, check: ZoneCheck | RevisionCheck) -> Result:
         try:
             if isinstance(check, ZoneCheck):
-                node = await self.client.get(NODES.path(name=check.node), Object)
-                return Result(True, zone=node.metadata.labels.get(check.label, ""))
+                node = await self.client.get(NODES.path(name=check.node), _Node)
+                cordoned = node.spec is not None and node.spec.unschedulable
+                return Result(True, zone=node.metadata.labels.get(check.label, ""), cordoned=cordoned)
             revision = await self.client.get(REVISIONS.path(namespace, check.revision), _Revision)
         except NotFound:
             return Result(True)
         except KubeError as error:
             return Result(False, str(error), inconclusive=True)
         template = revision.data.get("spec", {}).get("template")
-        return Result(True, template=template_digest(template) if template else "")
+        if not template:
+            return Result(True)
+        return Result(True, template=template_digest(template), containers=template_containers(template))

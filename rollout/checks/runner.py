@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Coroutine, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import count
 from math import inf
 
@@ -17,7 +18,17 @@ from rollout.kube.backoff import Backoff
 from rollout.kube.errors import KubeError
 from rollout.model.meta import Key
 from rollout.model.probes import probe_of, timeout_of
-from rollout.plan.checks import Check, GateCheck, HandoverRun, HookRun, Inspection, LeaderCheck, Measurement, Result
+from rollout.plan.checks import (
+    GATES_KEEP,
+    Check,
+    GateCheck,
+    HandoverRun,
+    HookRun,
+    Inspection,
+    LeaderCheck,
+    Measurement,
+    Result,
+)
 
 log = logging.getLogger(__name__)
 
@@ -152,8 +163,10 @@ class Runner:
             return Result(False, f"the check crashed with {kind}; see the controller's log", inconclusive=True), error
 
     def _publish(self, owner: Key, running: _Running, result: Result, expires: float = inf) -> None:
-        news = result != running.result or time.monotonic() >= running.expires
-        running.result, running.expires = result, expires
+        now, earlier = datetime.now(UTC), running.result
+        too_old = earlier is not None and now - (earlier.at or now) >= GATES_KEEP
+        news = result != earlier or too_old or time.monotonic() >= running.expires
+        running.result, running.expires = replace(result, at=now), expires
         if news:
             self._on_result(owner)
 

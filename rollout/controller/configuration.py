@@ -14,7 +14,8 @@ from rollout.model.resource import Reason
 from rollout.model.validation import InvalidSpec, parse_spec
 from rollout.model.workloads import Pod
 from rollout.plan.checks import Inspection, Missing
-from rollout.plan.render.status import one_line, with_condition
+from rollout.plan.render.status import with_condition
+from rollout.plan.render.words import one_line
 from rollout.plan.snapshot import Plan, Snapshot
 
 _TYPE = "Configured"

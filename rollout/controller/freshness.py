@@ -1,11 +1,12 @@
 """A watch can die in silence. This decides when the cache is proof enough, and when it takes a live read."""
 
 import time
+from datetime import datetime
 from enum import Enum, auto
 
 from rollout.controller.cache import Cache, set_of
 from rollout.controller.memory import Memory
-from rollout.model.progress import Cause, ReleaseState, State
+from rollout.model.progress import ReleaseState
 from rollout.model.resource import RolloutStatus
 from rollout.plan.snapshot import Plan
 
@@ -61,9 +62,9 @@ def _has_failed(status: RolloutStatus) -> bool:
     return status.release is not None and status.release.state in (ReleaseState.FAILED, ReleaseState.ROLLING_BACK)
 
 
-def _granted(status: RolloutStatus) -> set[str]:
-    """The pods that the webhook would let a drainer evict."""
-    return {r.uid for r in status.replacements if r.state is State.REMOVING and r.cause is Cause.EVICTION}
+def _granted(status: RolloutStatus) -> set[tuple[str, datetime]]:
+    """The pods that the webhook would let a drainer evict, and until when."""
+    return {(record.uid, record.granted_until) for record in status.replacements if record.granted_until}
 
 
 def _forgets(old: RolloutStatus, plan: Plan) -> bool:

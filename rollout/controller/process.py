@@ -180,6 +180,7 @@ class Process:
             protection=Protection(client.lane(4), self._queue.add, self._settings.webhooks, self._trial_pod),
             writer=StatusWriter(client.lane(8)),
             shard=shard_name,
+            memories=self._memories,
         )
         leader = Leader(tools, Shard(client, shard_name, self._settings.selector), self._cache_of, self._memories)
         posting = asyncio.create_task(events.run())

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -22,7 +22,10 @@ from rollout.controller.queue import Queue
 from rollout.controller.removal import Changed, EvictionRefused, Remover, not_yet_shown
 from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, NotLeader
+from rollout.model.meta import Key
+from rollout.model.progress import State
 from rollout.model.resource import Phase, Reason, Rollout
+from rollout.model.workloads import Pod
 from rollout.plan.checks import HandoverRun, HookRun
 from rollout.plan.planner import plan as make_plan
 from rollout.plan.snapshot import Plan, Snapshot
@@ -47,6 +50,7 @@ class Tools:
     protection: Protection
     writer: status.StatusWriter
     shard: str
+    memories: Mapping[Key, Memory] = field(default_factory=dict)
     live: LiveReader = field(default_factory=LiveReader)
 
 
@@ -154,11 +158,13 @@ class Reconcile:
         cache, memory, rollout = self.cache, self.memory, self._rollout()
         sets = cache.sets_of(rollout)
         pods = {key[1]: cache.pods.group(key) for key in (*(s.metadata.key for s in sets), *known_sets(rollout))}
+        budgets = list(cache.budgets.group((memory.key[0], "")).values())
         return Snapshot(
             rollout=rollout,
             sets=sets,
             pods=pods,
-            budgets=list(cache.budgets.group((memory.key[0], "")).values()),
+            budgets=budgets,
+            reserved=list(self._reserved_by_others()) if budgets else (),
             rivals=cache.rivals_of(rollout, sets),
             removed=not_yet_shown(memory, pods.values()),
             contested=adoption.contested(memory).keys(),
@@ -166,6 +172,16 @@ class Reconcile:
             in_charge_since=memory.since,
             working_since=memory.retry.working_since,
         )
+
+    def _reserved_by_others(self) -> Iterator[Pod]:
+        """A memory has a plan's status before it is stored, so two rollouts of one process never take the same room."""
+        namespace = self.memory.key[0]
+        for other in self.cache.rollouts.group((namespace, "")).values():
+            memory = self.tools.memories.get(other.metadata.key)
+            for record in (memory.status if memory else other.status).replacements if memory is not self.memory else ():
+                pod = self.cache.pods.get((namespace, record.pod))
+                if pod and record.state in (State.DRAINING, State.REMOVING):
+                    yield pod
 
     def _plan(self, snapshot: Snapshot) -> Plan:
         return configuration.added_to(make_plan(snapshot, datetime.now(UTC)), snapshot, self.memory)
@@ -217,7 +233,7 @@ class Reconcile:
     async def _remove(self, plan: Plan, planned_at: float) -> None:
         await self.tools.remover.remove_all(self.memory, plan.removals, planned_at)
         removed = (removal.pod for removal in plan.removals if removal.pod.metadata.uid in self.memory.removals.done)
-        if any(self.cache.pods.get(pod.metadata.key) is pod for pod in removed):
+        if any((cached := self.cache.pods.get(p.metadata.key)) and cached.metadata is p.metadata for p in removed):
             self.cache.pods.watch.expect_event()
         self.tools.queue.add_soon(self.memory.key)
 

@@ -35,7 +35,7 @@ def _gist(status: RolloutStatus) -> object:
     conditions = [(condition.type, condition.status) for condition in status.conditions]
     targets = [(t.name, t.uid, t.observed_generation, t.current_revision, t.update_revision) for t in status.targets]
     durable = (targets, status.release, status.release_hooks, status.rollback, status.evictions, status.shard)
-    return (status.observed_generation, status.phase, reason, conditions, durable)
+    return (status.observed_generation, status.phase, reason, conditions, durable, status.leadership)
 
 
 def ahead_of_store(memory: Memory) -> bool:
@@ -49,7 +49,8 @@ def _commitments(status: RolloutStatus) -> object:
         (r.pod, r.stage, r.state in _ACTED_ON and r.state, r.cause, r.uid, r.revision, r.hooks_done, r.handover)
         for r in status.replacements
     ]
-    return (records, status.release, status.release_hooks, status.rollback)
+    grants = [record.granted_until for record in status.replacements]
+    return (records, grants, status.leadership, status.release, status.release_hooks, status.rollback)
 
 
 @dataclass

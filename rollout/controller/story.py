@@ -96,9 +96,9 @@ def _of_handover(earlier: Replacement | None, record: Replacement, metrics: Metr
         return
     if was is None or was.attempt != now.attempt:
         yield "HandoverStarted", f"Pod {record.pod} hands leadership over to {now.candidate}"
-    if now.moved_at is not None:
+    if now.moved_at is not None and now.failed_at is None:
         metrics.handover_seconds.observe((now.moved_at - now.started_at).total_seconds())
-        yield "HandoverCompleted", f"Pod {record.pod} no longer leads"
+        yield "HandoverCompleted", f"Pod {record.pod} no longer leads: {now.leader or 'another pod'} has taken over"
 
 
 def _of_analysis(old: RolloutStatus, new: RolloutStatus) -> _Events:

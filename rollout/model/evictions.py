@@ -6,8 +6,10 @@ import msgspec
 
 from rollout.model.meta import Metadata, View, annotated
 
-ABANDONED_AFTER = timedelta(minutes=2)
-"""A request that is not repeated for this long is withdrawn."""
+FORGOTTEN_AFTER = timedelta(minutes=11)
+"""A drainer may take ten minutes to ask again."""
+SOON = timedelta(seconds=25)
+"""A pod waits this long for a drainer that has asked once, and is then back in service within 30 s."""
 ADMITTED_FOR = timedelta(seconds=10)
 """From a pod's first admission, its evictions are admitted for this long. The planner waits longer than that."""
 TRIAL_ANSWER = "the rollout controller is called"
@@ -22,6 +24,19 @@ class EvictionRequest(View):
     """Counts only if it is later than the `enteredAt` of the pod's replacement."""
     unattended_since: datetime | None = None
     """Since when the webhook has seen no sign that the leader works on it."""
+    pause_seconds: float | None = None
+    """The time between the drainer's last two requests."""
+    longest_pause_seconds: float = 0.0
+
+    @property
+    def lapses_at(self) -> datetime:
+        """The pod is kept ready to go for twice the longest pause, so that a drainer of any rhythm finds it so."""
+        patience = min(2 * self.longest_pause_seconds, FORGOTTEN_AFTER.total_seconds())
+        return self.last_at + timedelta(seconds=max(patience, SOON.total_seconds()))
+
+    @property
+    def is_brisk(self) -> bool:
+        return self.pause_seconds is not None and self.pause_seconds <= SOON.total_seconds()
 
 
 def eviction_requests(rollout: Metadata) -> dict[str, EvictionRequest]:

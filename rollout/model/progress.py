@@ -18,6 +18,7 @@ class State(StrEnum):
     AFTER_HOOKS = "AfterHooks"
     VERIFYING = "Verifying"
     REJECTED = "Rejected"
+    STRANDED = "Stranded"
     UNDRAINING = "Undraining"
 
 
@@ -62,6 +63,9 @@ class TargetStatus(View):
     current_revision: Annotated[str, Doc(description="The revision of its last complete rollout, if known.")] = ""
     update_revision: Annotated[str, Doc(description="The revision that its pods are brought to.")] = ""
     templates: Annotated[dict[str, str], Doc(description="A digest of the template of each revision in use.")] = {}
+    containers: Annotated[
+        dict[str, tuple[str, ...]], Doc(description="The ordinary containers in each of those templates.")
+    ] = {}
     ordinals: Annotated[str, Doc(description="The ordinals that have had a pod, as in 0-3,7.")] = ""
     updated_ordinals: Annotated[str, Doc(description="Those whose latest pod was on the update revision.")] = ""
     unproven: Annotated[bool, Doc(description="The release has moved its pods, and no revision is complete.")] = False
@@ -82,6 +86,17 @@ class HandoverStatus(View):
     leaders: Annotated[int, Doc(description="How many pods led then. As many must lead afterwards.")] = 1
     failure: Annotated[str, Doc(description="Why the latest attempt that ended has failed.")] = ""
     moved_at: Annotated[datetime | None, Doc(description="When another pod was seen to lead.")] = None
+    leader: Annotated[str, Doc(description="That pod, which need not be the candidate.")] = ""
+    failed_at: Annotated[datetime | None, Doc(description="When this attempt failed, or was undone.")] = None
+    gated_on: Annotated[str, Doc(description="A digest of the spec and the other pods when the gates passed.")] = ""
+
+
+class Leadership(View):
+    """What the leader lookup has shown. Pods are named by their UID, so that nothing passes to a successor."""
+
+    leaders: Annotated[tuple[str, ...], Doc(description="The UIDs of the pods that were last seen to lead.")] = ()
+    silent_since: Annotated[dict[str, datetime], Doc(description="By UID, since when a pod has told no role.")] = {}
+    handovers: Annotated[dict[str, HandoverStatus], Doc(description="By UID, each pod's latest hand-over.")] = {}
 
 
 class Replacement(View):
@@ -121,6 +136,12 @@ class Replacement(View):
     clock: Annotated[Clock | None, Doc(description="The time that counts towards progressDeadline.")] = None
     blame: Annotated[Clock | None, Doc(description="How much of it the release is to blame for.")] = None
     handover: Annotated[HandoverStatus | None, Doc(description="The hand-over, if the pod led.")] = None
+    passed_checks: Annotated[tuple[str, ...], Doc(description="The gates that passed when it was let go.")] = ()
+    witnesses: Annotated[
+        tuple[str, ...], Doc(description="The gates that passed before the successor came, and have not since.")
+    ] = ()
+    generations: Annotated[str, Doc(description="A digest of the rollout's and the sets' generations then.")] = ""
+    granted_until: Annotated[datetime | None, Doc(description="Until when a drainer's eviction is admitted.")] = None
 
     @property
     def statefulset(self) -> str:
@@ -156,6 +177,8 @@ class Release(View):
     ] = {}
     restarts: Annotated[dict[str, int], Doc(description="By UID/container, restarts before a pod was done.")] = {}
     failed_pods: Annotated[tuple[str, ...], Doc(description="Those that have failed it, until they are done.")] = ()
+    failed_templates: Annotated[tuple[str, ...], Doc(description="The sets and templates that those failed on.")] = ()
+    held: Annotated[bool, Doc(description="It has failed, or its step allows no more pods.")] = False
     analysis: Annotated[tuple[AnalysisStatus, ...], Doc(description="What each analysis has measured.")] = ()
     failed_analysis: Annotated[str, Doc(description="The analysis that has failed the release, if one has.")] = ""
     retries: Annotated[int, Doc(description="How often `rollout retry` has given it another try.")] = 0
@@ -175,6 +198,7 @@ class WaitingEviction(View):
     uid: Annotated[str, Doc(description="Its UID.")]
     since: Annotated[datetime, Doc(description="When the drainer first asked.")]
     message: Annotated[str, Doc(description="What the eviction waits for.")]
+    preparing: Annotated[bool, Doc(description="Its own gates, hand-over or hooks are under way.")] = False
 
 
 class Rollback(View):

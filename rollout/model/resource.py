@@ -9,7 +9,15 @@ from msgspec import Meta as Doc
 from msgspec import field
 
 from rollout.model.meta import GROUP, Condition, Object, View
-from rollout.model.progress import Release, ReleaseHooks, Replacement, Rollback, TargetStatus, WaitingEviction
+from rollout.model.progress import (
+    Leadership,
+    Release,
+    ReleaseHooks,
+    Replacement,
+    Rollback,
+    TargetStatus,
+    WaitingEviction,
+)
 from rollout.model.spec import Target
 
 KIND = "StatefulRollout"
@@ -88,6 +96,7 @@ class RolloutStatus(View):
     obstacle: Annotated[Reason | None, Doc(description="What keeps the rollout from working, if anything.")] = None
     release: Annotated[Release | None, Doc(description="The release that is being rolled out, if any.")] = None
     replacements: Annotated[tuple[Replacement, ...], Doc(description="The pods that are being replaced.")] = ()
+    leadership: Annotated[Leadership | None, Doc(description="Who led, while any pod is to go.")] = None
     release_hooks: Annotated[
         ReleaseHooks | None, Doc(description="Present for as long as the afterRelease hooks are owed.")
     ] = None

@@ -160,6 +160,14 @@ class Window(View):
 
 class Spec(View):
     target: Annotated[Target, Doc(description="The StatefulSets to update."), one_of("name", "selector")]
+    containers: Annotated[
+        tuple[Name, ...],
+        Doc(
+            description="The containers that vote or hold state, as against an exporter. Commands run in the first. "
+            "By default, all of the template's ordinary containers.",
+            max_length=16,
+        ),
+    ] = ()
     adopt: Annotated[
         bool,
         Doc(description="Switch the sets to OnDelete, and back when this object is deleted or stops targeting them."),

@@ -48,9 +48,10 @@ def _validate(spec: Spec) -> None:
         soak = parse_duration(spec.soak)
     with _field("progressDeadline"):
         _require(spec.deadline > soak, f"must be longer than soak ({spec.soak}), or every replacement would fail")
-    with _field("order.sets"):
-        for index, name in enumerate(spec.order.sets):
-            _require(name not in spec.order.sets[:index], f"{name} is named twice")
+    for path, names in (("containers", spec.containers), ("order.sets", spec.order.sets)):
+        with _field(path):
+            for index, name in enumerate(names):
+                _require(name not in names[:index], f"{name} is named twice")
     if spec.order.last:
         _last(spec.order.last)
     for index, gate in enumerate(spec.gates):

@@ -64,6 +64,7 @@ class PodStatus(View):
     phase: str = ""
     reason: str = ""
     pod_ip: str = field(default="", name="podIP")
+    start_time: datetime | None = None
     conditions: tuple[Condition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
@@ -74,6 +75,8 @@ class PodStatus(View):
         self.conditions = tuple(
             c for c in self.conditions if c.type == "Ready" or (c.type == "PodScheduled" and c.status == "False")
         )
+        if self.conditions and self.conditions[0].status == "True":
+            self.start_time = None
         containers = (*self.init_container_statuses, *self.container_statuses)
         if not any(c.state.waiting or c.restart_count for c in containers):
             self.container_statuses = self.init_container_statuses = ()
@@ -84,6 +87,20 @@ class Pod(Object):
     status: PodStatus = field(default_factory=PodStatus)
     readiness_seen_at: datetime | None = None
     """Not from the API: when the cache saw its readiness change, by our clock. A node's clock may be slow."""
+    named_containers: tuple[str, ...] = ()
+    """Not from the API: the rollout's `spec.containers`."""
+    template_containers: tuple[str, ...] = ()
+    """Not from the API: the ordinary containers of its revision, if they are known. Any other was injected."""
+
+    @property
+    def named_member(self) -> tuple[str, ...]:
+        own = self.template_containers or [container.name for container in self.spec.containers]
+        return tuple(name for name in self.named_containers if name in own)
+
+    @property
+    def member(self) -> tuple[str, ...]:
+        """The containers that may vote or hold state."""
+        return self.named_member or self.template_containers or tuple(c.name for c in self.spec.containers)
 
     @property
     def revision(self) -> str:
@@ -130,6 +147,10 @@ def template_digest(template: dict[str, Any]) -> str:
     return hashlib.sha256(content).hexdigest()[:10]
 
 
+def template_containers(template: dict[str, Any]) -> tuple[str, ...]:
+    return shared(tuple(container["name"] for container in (template.get("spec") or {}).get("containers") or ()))
+
+
 class StatefulSetSpec(View):
     replicas: int = 1
     selector: Selector = field(default_factory=Selector)
@@ -139,10 +160,12 @@ class StatefulSetSpec(View):
     ordinals: Ordinals | None = None
     template: Any = None
     """Kept only as its digest."""
+    containers: tuple[str, ...] = ()
+    """Not from the API: the template's ordinary containers."""
 
     def __post_init__(self) -> None:
         if isinstance(self.template, dict):
-            self.template = template_digest(self.template)
+            self.template, self.containers = template_digest(self.template), template_containers(self.template)
 
 
 class StatefulSetStatus(View):
@@ -185,6 +208,7 @@ class StatefulSet(Object):
 
 class BudgetSpec(View):
     selector: Selector | None = None
+    unhealthy_pod_eviction_policy: str = ""
 
 
 class BudgetStatus(View):
@@ -201,3 +225,14 @@ class DisruptionBudget(Object):
     def selects(self, pod: Pod) -> bool:
         # An absent selector selects no pod, an empty one selects all.
         return self.spec.selector is not None and self.spec.selector.matches(pod.metadata.labels)
+
+    @property
+    def room(self) -> int:
+        """How many ready pods it lets go."""
+        return self.status.disruptions_allowed if self.status.observed_generation >= self.metadata.generation else 0
+
+    @property
+    def lets_unready_pods_go(self) -> bool:
+        """As the API server decides it. Otherwise they need room like any other."""
+        is_met = self.status.current_healthy >= self.status.desired_healthy > 0
+        return is_met or self.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"

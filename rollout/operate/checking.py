@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Literal
+
+from msgspec.structs import replace
 
 from rollout.checks import verdicts
 from rollout.checks.answers import Answer, Subject
@@ -14,13 +15,17 @@ from rollout.model.resource import Rollout
 from rollout.model.spec import Analysis, Gate, Last
 from rollout.model.text import some
 from rollout.model.validation import InvalidSpec, parse_spec
-from rollout.model.workloads import Pod, StatefulSet
 from rollout.operate.asking import Asker, asker
 from rollout.operate.errors import Refused
 from rollout.operate.objects import Output
 from rollout.operate.reading import Namespace
-from rollout.status import Status
-from rollout.status.pods import member_status
+from rollout.plan.checks import Result
+from rollout.plan.observe import health
+from rollout.plan.observe.history import revision_check
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import observe
+from rollout.plan.observe.obstacles import unknown_containers
+from rollout.plan.snapshot import Snapshot
 
 Kind = Literal["leader", "gate", "analysis"]
 Outcome = Literal["Passed", "Failed", "Leads", "Follows", "Skipped"]
@@ -55,19 +60,6 @@ class Checkup(Output):
     checks: list[Checked]
 
 
-@dataclass(frozen=True)
-class _Member:
-    name: str
-    pod: Pod | None
-    statefulset: StatefulSet
-    unavailable: str
-    """Why, or empty."""
-
-    @property
-    def updated(self) -> bool:
-        return self.pod is not None and self.pod.revision == self.statefulset.status.update_revision
-
-
 async def check_applied(namespace: Namespace, name: str, prometheus: Server | None) -> Checkup:
     return await check_rollout(namespace, await namespace.rollout(name), prometheus)
 
@@ -83,43 +75,40 @@ async def check_rollout(namespace: Namespace, rollout: Rollout, prometheus: Serv
         wanted = spec.target.name or f"with the labels {spec.target.selector}"
         raise Refused(f"There is no StatefulSet {wanted} in namespace {namespace.name}, so there is no pod to ask")
     pods = await namespace.pods(sets)
-    members = [member for each in sets for member in _members(each, pods[each.metadata.name])]
+    # A person may not be allowed to read revisions, so older pods are taken to have the newest template's containers.
+    revisions = {
+        revision_check(pod.revision).key: Result(True, containers=each.spec.containers)
+        for each in sets
+        for pod in pods[each.metadata.name].values()
+        if set(each.spec.containers) <= {container.name for container in pod.spec.containers}
+    }
+    obs = observe(Snapshot(rollout, sets, pods, results=revisions), replace(spec, soak="0s"), datetime.now(UTC))
+    if unknown := unknown_containers(obs):
+        raise Refused(f"The spec of {name} is not valid: spec.containers: no template has a container {some(unknown)}")
     async with asker(namespace.client, prometheus) as asking:
-        run = _Run(asking, (namespace.name, name), members)
+        run = _Run(asking, (namespace.name, name), obs.members)
         lookup = [await run.lookup(spec.order.last)] if spec.order.last else []
         others = await asyncio.gather(*map(run.gate, spec.gates), *map(run.analysis, spec.analysis))
     checks = [*lookup, *others]
     return Checkup(namespace.name, name, all(check.result == "Passed" for check in checks), run.leaders, checks)
 
 
-def _members(statefulset: StatefulSet, pods: Mapping[str, Pod]) -> list[_Member]:
-    members = []
-    for ordinal in statefulset.ordinals:
-        name = f"{statefulset.metadata.name}-{ordinal}"
-        pod = pods.get(name)
-        pod = pod if pod and pod.metadata.controller_uid == statefulset.metadata.uid else None
-        verdict = member_status(pod, datetime.now(UTC), timedelta())
-        members.append(_Member(name, pod, statefulset, "" if verdict.status is Status.CURRENT else verdict.message))
-    return members
-
-
 class _Run:
-    def __init__(self, asking: Asker, rollout: tuple[str, str], members: Sequence[_Member]) -> None:
+    def __init__(self, asking: Asker, rollout: tuple[str, str], members: Sequence[Member]) -> None:
         self._asking = asking
         self._rollout = rollout
         self._members = members
-        self._available = [member for member in members if not member.unavailable]
+        self._available = [member for member in members if member.available]
         self.leaders: list[str] = []
 
     async def lookup(self, last: Last) -> Checked:
         """An unready pod may lead, so it is asked too. That it does not answer is no failure."""
         if last.selector is not None:
-            labels = {member.name: member.pod.metadata.labels for member in self._members if member.pod}
-            replies = {pod: Reply(pod, _ROLES[last.selector.matches(labels[pod])]) for pod in labels}
+            leaders = health.by_label(last, self._members).leaders
+            replies = {m.name: Reply(m.name, _ROLES[m.name in leaders]) for m in self._members if m.pod}
             nobody = f"no pod has the labels {last.selector}"
         else:
-            running = [m for m in self._members if m.pod and m.pod.status.phase == "Running"]
-            answers = await self._ask(probe_of(last), running)
+            answers = await self._ask(probe_of(last), health.asked_who_leads(self._members))
             replies = {name: _reply(name, answer, _ROLES[verdicts.role(answer)]) for name, answer in answers.items()}
             nobody = "no pod answers as the leader"
         self.leaders = [name for name, reply in replies.items() if reply.result == "Leads"]
@@ -129,16 +118,11 @@ class _Run:
         return self._checked("leader", "order.last", bool(self.leaders) and not unknown, message, replies)
 
     async def gate(self, gate: Gate) -> Checked:
-        concerned = self._members
-        if gate.pods in ("Leader", "Followers"):
-            if not self.leaders:
-                return Checked("gate", gate.name, "Failed", "the leader is unknown", [])
-            concerned = [member for member in concerned if (member.name in self.leaders) == (gate.pods == "Leader")]
-        members = [member for member in concerned if gate.pods == "Leader" or not member.unavailable]
-        if gate.asks_pods and not members:
-            # As the controller has it: a lone follower that is unready must be able to go.
-            needless = not concerned or (gate.pods == "Followers" and len(concerned) == 1)
-            return self._checked("gate", gate.name, needless, "no pod is available to ask", {})
+        members, answer = health.asked_by(gate, self._members, frozenset(self.leaders))
+        if answer and gate.pods in ("Leader", "Followers") and not self.leaders:
+            return Checked("gate", gate.name, "Failed", answer.message, [])
+        if answer:
+            return self._checked("gate", gate.name, answer.passed, answer.message, {})
         answers = await self._ask(probe_of(gate), members)
         result = verdicts.of_gate(answers, any_pod=gate.asks_pods and gate.pods == "Any")
         return self._checked("gate", gate.name, result.passed, result.message, _replies(answers))
@@ -156,7 +140,7 @@ class _Run:
         return self._checked("analysis", analysis.name, result.passed, message, _replies(answers))
 
     async def _ask(
-        self, probe: Probe | None, members: Sequence[_Member], extra: Mapping[str, str] | None = None
+        self, probe: Probe | None, members: Sequence[Member], extra: Mapping[str, str] | None = None
     ) -> dict[str, Answer]:
         assert probe, "a valid spec has one"
         pods = {m.name: m.pod for m in members} if isinstance(probe, Exec | Http) else {"": None}
@@ -166,7 +150,7 @@ class _Run:
 
     def _checked(self, kind: Kind, name: str, passed: bool, message: str, replies: Mapping[str, Reply]) -> Checked:
         """In the pods' order, with those that are not available and were not asked."""
-        skipped = {m.name: Reply(m.name, "Skipped", m.unavailable) for m in self._members if m.unavailable}
+        skipped = {m.name: Reply(m.name, "Skipped", m.verdict.message) for m in self._members if not m.available}
         known = replies if "" in replies else {**skipped, **replies}
         ordered = [known[pod] for pod in ("", *(member.name for member in self._members)) if pod in known]
         return Checked(kind, name, "Passed" if passed else "Failed", message, ordered)

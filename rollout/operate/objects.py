@@ -75,6 +75,9 @@ class Template(View):
 class FullSetSpec(StatefulSetSpec):
     template: Template = field(default_factory=Template)
 
+    def __post_init__(self) -> None:
+        self.containers = tuple(container.name for container in self.template.spec.containers)
+
 
 class FullSet(StatefulSet):
     metadata: FullMetadata = field(default_factory=FullMetadata)

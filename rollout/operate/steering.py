@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rollout.model.meta import PROMOTE_ANNOTATION, RETRY_ANNOTATION
-from rollout.model.progress import Release
+from rollout.model.progress import Release, State
 from rollout.model.resource import Phase, Reason, Rollout, next_retry, promotion
 from rollout.model.spec import MANUAL
 from rollout.model.text import count, some
@@ -117,12 +117,14 @@ async def promote(namespace: Namespace, name: str, *, full: bool, only: int | No
 
 
 async def retry(namespace: Namespace, name: str) -> Report:
-    """Only these two failures stay after their cause has gone. The others end by themselves."""
+    """For the failures that stay after their cause has gone. One whose pod is still there ends when that recovers."""
     rollout = await _up_to_date(namespace, name, "retried")
     name, status, paused = rollout.metadata.name, rollout.status, pause_note(namespace, rollout)
     if status.reason in (Reason.ROLLING_BACK, Reason.ROLLED_BACK):
         raise Refused(f"The release of {name} was rolled back, so there is none to retry: apply its template again")
-    if status.release is None or status.reason not in (Reason.ANALYSIS_FAILED, Reason.POD_RESTARTING):
+    still_late = any(record.state is State.REJECTED for record in status.replacements)
+    pod_is_gone = status.reason == Reason.PROGRESS_DEADLINE_EXCEEDED and not still_late
+    if status.release is None or not (pod_is_gone or status.reason in (Reason.ANALYSIS_FAILED, Reason.POD_RESTARTING)):
         if status.phase is Phase.FAILED:
             raise Refused(
                 f"{name} has failed with {status.reason}, which a retry does not clear. Fix the pod or the template, "

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
-from rollout.model.durations import parse_duration
 from rollout.model.progress import AnalysisStatus, Release, TargetStatus
 from rollout.model.resource import Phase, Rollout, RolloutStatus
 from rollout.model.spec import Spec
 from rollout.operate.actions import Action, actions_of
 from rollout.operate.objects import FullPod, FullRollout, FullSet, Output
-from rollout.plan.observe.members import observe_set
+from rollout.plan.observe.members import TargetSet
+from rollout.plan.observe.observation import observe
 from rollout.plan.observe.obstacles import read_spec
+from rollout.plan.snapshot import Snapshot
 from rollout.status import Status
 from rollout.status.rollouts import rollout_status
 
@@ -109,7 +110,8 @@ def summarize(
     """`sets` are its targets. With `pods`, the counts are theirs and not the controller's."""
     status, (spec, _) = rollout.status, read_spec(rollout)
     current = describes(rollout, sets)
-    described = [_set_summary(s, None if pods is None else pods[s.metadata.name], rollout, spec, now) for s in sets]
+    seen = observe(Snapshot(rollout, sets, pods or {}), spec, now).sets
+    described = [_set_summary(s, pods[s.metadata.name] if pods else None, seen[s.metadata.name], rollout) for s in sets]
     updated, available = (status.updated_replicas, status.available_replicas) if current else (None, None)
     if pods is not None:
         members = [pod for statefulset in described for pod in statefulset.pods or ()]
@@ -195,7 +197,7 @@ def _unseen(rollout: Rollout) -> str:
 
 
 def _set_summary(
-    statefulset: FullSet, pods: Mapping[str, FullPod] | None, rollout: Rollout, spec: Spec, now: datetime
+    statefulset: FullSet, pods: Mapping[str, FullPod] | None, target: TargetSet, rollout: Rollout
 ) -> SetSummary:
     known = {target.uid: target.current_revision for target in rollout.status.targets}
     return SetSummary(
@@ -203,18 +205,13 @@ def _set_summary(
         current_revision=known.get(statefulset.metadata.uid, ""),
         update_revision=statefulset.status.update_revision if statefulset.observed else "",
         images=statefulset.spec.template.spec.images,
-        pods=None if pods is None else _pod_summaries(statefulset, pods, rollout, spec, now),
+        pods=None if pods is None else _pod_summaries(target, pods, rollout),
     )
 
 
-def _pod_summaries(
-    statefulset: FullSet, pods: Mapping[str, FullPod], rollout: Rollout, spec: Spec, now: datetime
-) -> list[PodSummary]:
+def _pod_summaries(target: TargetSet, pods: Mapping[str, FullPod], rollout: Rollout) -> list[PodSummary]:
     records = {record.pod: record for record in rollout.status.replacements}
     summaries = []
-    own = {name: pod for name, pod in pods.items() if pod.metadata.controller_uid == statefulset.metadata.uid}
-    templates = {name: digest for target in rollout.status.targets for name, digest in target.templates.items()}
-    target = observe_set(statefulset, own, templates, frozenset(), parse_duration(spec.soak), now)
     for name, member in target.members.items():
         pod = None if member.verdict.status is Status.NOT_FOUND else pods[name]
         record = records.get(name)
@@ -223,7 +220,7 @@ def _pod_summaries(
                 name=name,
                 revision=pod.revision if pod else "",
                 images=pod.spec.images if pod else [],
-                updated=member.updated and statefulset.observed,
+                updated=member.updated and target.statefulset.observed,
                 available=member.available,
                 status=member.verdict.status,
                 reason=member.verdict.reason,

@@ -4,13 +4,22 @@ A check runs for as long as plans ask for its `key`. The key changes whenever an
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from rollout.model.spec import Analysis, Gate, Handover, Hook, Last, Spec
 from rollout.model.workloads import Pod
+from rollout.plan.digest import digest
 
+GATES_KEEP = timedelta(seconds=15)
+"""For how long after the last of them has passed the gates let a pod go."""
 HookStage = Literal["beforePod", "afterPod", "beforeRelease", "afterRelease"]
+
+
+def identity(check: Gate | Last) -> str:
+    """How status names a gate or the lookup. One that is edited is another."""
+    return f"{getattr(check, 'name', 'order.last')}/{digest(check)}"
 
 
 class Missing(NamedTuple):
@@ -31,8 +40,10 @@ class Result:
     """It says nothing of the application: there was no data, or the fault lies in the spec, a right or Prometheus."""
     leaders: frozenset[str] = frozenset()
     zone: str = ""
+    cordoned: bool = False
     template: str = ""
     """A revision's `template_digest`, or empty if the revision is no longer kept."""
+    containers: tuple[str, ...] = ()
     value: float | None = None
     """A measurement's sample: the one that is furthest out of bounds, or nearest to them. Always finite."""
     attempt: int = 1
@@ -40,6 +51,7 @@ class Result:
     """A hook's next attempt is under way."""
     missing: Missing | None = None
     """What an inspection has found."""
+    at: datetime | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +79,7 @@ class LeaderCheck:
 
 @dataclass(frozen=True, slots=True)
 class ZoneCheck:
-    """Tried until it passes."""
+    """A node's zone, and whether it is cordoned. Tried until it passes."""
 
     key: Hashable
     node: str

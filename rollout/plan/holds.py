@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Literal
 
 Why = Literal[
-    "complete", "complete-but-paused", "rolled-back", "deleting", "invalid-spec", "conflict", "no-such-set", "no-match",
-    "set-gone", "set-deleting", "contested", "not-on-delete", "unadopted", "unobserved", "revision-unreadable",
-    "reading-revision", "paused", "group-settles", "drain-settles", "no-window", "window", "step-withheld", "step-full",
-    "step-manual", "step-timed", "analysis-inconclusive", "no-baseline", "measuring", "measuring-again", "scale-down",
-    "surplus", "behind", "behind-unready", "not-its-turn", "zones-pending", "zone-unknown", "looking-up",
-    "lookup-failed", "lookup-fails", "no-leader", "no-leader-label", "budgets", "budget", "hooks", "undraining",
-    "putting-back", "starts-over", "hook", "hook-failed", "release-hooks", "no-pod-for-hooks", "gate", "gate-flapped",
+    "complete", "complete-but-paused", "rolled-back", "deleting", "invalid-spec", "no-such-container", "conflict",
+    "no-such-set", "no-match", "set-gone", "set-deleting", "contested", "not-on-delete", "unadopted", "unobserved",
+    "revision-unreadable", "reading-revision", "paused", "group-settles", "drain-settles", "window", "step-withheld",
+    "step-full", "step-manual", "step-timed", "analysis-inconclusive", "no-baseline", "measuring", "measuring-again",
+    "scale-down", "surplus", "behind", "behind-unready", "not-its-turn", "zones-pending", "zone-unknown", "looking-up",
+    "leader-unknown", "silent-leader", "no-candidate", "slow-drainer", "budget-taken", "budgets", "budget", "hooks",
+    "undraining", "starts-over", "hook", "hook-failed", "release-hooks", "no-pod-for-hooks", "gate", "gate-flapped",
     "gate-failed", "handing-over", "handover-failed", "admitted", "refused", "granted", "removing", "replacing",
     "awaited", "broken", "unavailable", "open", "verdict", "as-before", "restarted", "after-pod", "unchecked",
     "analysis-failed", "restarting", "late", "failed-pod", "came-back-outdated", "rolling-back",

@@ -21,6 +21,8 @@ class Snapshot:
     budgets: Sequence[DisruptionBudget] = ()
     rivals: Sequence[Rollout] = ()
     """Other rollouts that may target the same sets."""
+    reserved: Sequence[Pod] = ()
+    """The pods that other rollouts have taken out of service, each with room in its disruption budget."""
     removed: Set[str] = frozenset()
     """The UIDs of pods that were removed, which the cache may not show yet."""
     contested: Set[str] = frozenset()

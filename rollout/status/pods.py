@@ -1,10 +1,12 @@
 """The status of a pod. This alone decides whether a replacement is done."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from rollout.model.durations import format_duration
 from rollout.model.meta import Condition
+from rollout.model.text import some
 from rollout.model.workloads import Pod
 from rollout.status.verdict import Status, Verdict
 
@@ -49,9 +51,20 @@ def pod_status(pod: Pod, now: datetime, min_ready: timedelta = timedelta()) -> V
     scheduled = pod.condition("PodScheduled")
     if scheduled is not None and scheduled.reason == "Unschedulable":
         return _unschedulable(scheduled.last_transition_time or pod.metadata.creation_timestamp, now)
+    if unmet := unmet_readiness_gates(pod):
+        return unmet
     if phase == "Running":
         return Verdict(Status.IN_PROGRESS, "NotReady", "Pod is running but not ready")
     return Verdict(Status.IN_PROGRESS, "Pending", "Pod has not started")
+
+
+def unmet_readiness_gates(pod: Pod) -> Verdict | None:
+    """The kubelet names them once the containers are ready."""
+    ready = pod.condition("Ready")
+    if ready is None or ready.reason != "ReadinessGatesNotReady":
+        return None
+    gates = some(re.findall(r'readiness gate "([-./\w]+)"', ready.message, re.ASCII))
+    return Verdict(Status.IN_PROGRESS, "NotReady", f"Pod waits for its readiness gate {gates}".rstrip())
 
 
 PodJudge = Callable[[Pod, datetime, timedelta], Verdict]
@@ -74,12 +87,33 @@ def is_down(pod: Pod, now: datetime) -> bool:
 
 
 def down_at(pod: Pod, now: datetime) -> datetime | None:
-    """When it counts as down, if it stays as it is: broken, with no container running, and unready for long enough."""
-    containers = (*pod.status.init_container_statuses, *pod.status.container_statuses)
-    runs = any(c.state.running or (c.ready and not c.state.terminated) for c in containers)
-    if runs or pod_status(pod, now).status is not Status.FAILED:
+    """When it counts as down, if it stays as it is: broken, none of its member running, and unready for long enough."""
+    if member_runs(pod) or pod_status(pod, now).status is not Status.FAILED:
         return None
     return later(readiness_since(pod), DOWN_AFTER)
+
+
+def member_runs(pod: Pod) -> bool:
+    if not pod.status.container_statuses:  # They are kept only if one waits or has restarted.
+        return pod.status.phase == "Running"
+    member = (container for container in pod.status.container_statuses if container.name in pod.member)
+    return any(c.state.running or (c.ready and not c.state.terminated) for c in member)
+
+
+def never_started(pod: Pod) -> bool:
+    """The phase is Pending also while the member runs beside a container that cannot start."""
+    member = (container for container in pod.status.container_statuses if container.name in pod.member)
+    ran = any(c.restart_count or c.state.running or c.state.terminated for c in member)
+    return not ran and pod.status.phase == "Pending"
+
+
+def never_ready(pod: Pod) -> bool:
+    """The kubelet stamps a new pod's start and its unreadiness together. Any later stamp is a change of readiness."""
+    ready, started = pod.condition("Ready"), later(pod.status.start_time, TIMESTAMP_RESOLUTION)
+    if ready is None or ready.status == "True":
+        return ready is None
+    turned = later(ready.last_transition_time, timedelta())
+    return bool(started and turned and turned <= started)
 
 
 def readiness_since(pod: Pod) -> datetime | None:

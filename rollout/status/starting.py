@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from rollout.model.workloads import ContainerStatus, Pod
-from rollout.status.pods import BROKEN_CONTAINER_REASONS, later, pod_status, readiness_since
+from rollout.status.pods import BROKEN_CONTAINER_REASONS, later, pod_status, readiness_since, unmet_readiness_gates
 from rollout.status.verdict import Status, Verdict
 
 # For a registry to answer again, a Secret to be made, or an autoscaler to bring a node.
@@ -55,7 +55,7 @@ def _troubles(pod: Pod, now: datetime) -> list[Verdict]:
     if scheduled is not None and scheduled.reason == "Unschedulable":
         since = scheduled.last_transition_time or pod.metadata.creation_timestamp
         troubles.append(_after_grace("Unschedulable", "Pod cannot be scheduled", since, now))
-    return troubles
+    return [*troubles, *filter(None, [unmet_readiness_gates(pod)])]
 
 
 def _trouble(pod: Pod, container: ContainerStatus, now: datetime) -> Verdict | None:

@@ -1,80 +1,77 @@
-"""The order in which pods go."""
+"""The order in which pods go, and in which they are asked to take over from a leader."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rollout.model.progress import Cause
-from rollout.plan.choose.situation import Situation
+from rollout.plan.checks import ZoneCheck
+from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.observe.members import Member, TargetSet
 from rollout.plan.replacement import handover
-from rollout.plan.replacement.phases import never_done
+from rollout.plan.replacement.phases import Leaving, Successor, never_done
+
+_NODES_ASKED = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Queue:
+class Queue(NamedTuple):
     """From the first list to the last. In `urgent` and `rest`, no pod overtakes one that is held."""
 
-    exempt: list[Member]
+    exempt: list[str]
     """Down, or replaced by a person."""
-    urgent: list[Member]
+    urgent: list[str]
     """Unready, or failing on a rejected revision."""
-    evictions: list[Member]
-    rest: list[Member]
+    evictions: list[str]
+    rest: list[str]
 
     @property
     def names(self) -> list[str]:
-        return [member.name for members in (self.exempt, self.urgent, self.evictions, self.rest) for member in members]
+        return [name for names in self for name in names]
 
 
 def line_up(situation: Situation) -> Queue:
     obs = situation.obs
-    exempt = [obs.member(name) for name in obs.overrides]
-    evictions = [member for member in map(obs.member, obs.evictions) if situation.cause_of(member) is Cause.EVICTION]
-    asked = {member.name for member in (*exempt, *evictions)}
-    evictions.sort(key=lambda member: _eviction_turn(situation, member))
-    urgent: list[tuple[tuple[object, ...], Member]] = []
-    rest: list[Member] = []
+    evictions = [pod for pod in map(situation.facts, obs.evictions) if pod.cause is Cause.EVICTION]
+    evictions.sort(
+        key=lambda pod: (not _under_way(situation, pod.name), pod.serving, _ordinal(situation, pod), pod.led)
+    )
+    asked = {*obs.overrides, *(pod.name for pod in evictions)}
+    down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):
         unfinished = any(never_done(r) and r.statefulset == target.name for r in situation.records.values())
-        for member in reversed(target.outdated):
-            if member.name in asked:
-                continue
-            if situation.counts_as_ready(member) and member.name not in situation.suspects:
+        for member in (each for each in reversed(target.outdated) if each.name not in asked):
+            pod = None if member.available and not member.rejected else situation.facts(member.name)
+            if pod is None or (pod.serving and not (member.rejected and (pod.ailing or never_done(pod.record)))):
                 rest.append(member)
-            elif situation.cause_of(member) is Cause.REPAIR:
-                exempt.append(member)
+            elif member.down:
+                down.append((member.statefulset, member.ordinal, member.name))
             else:
                 # A ready pod waits for the unready ones of every set, so it must not stand before them.
-                ready = situation.counts_as_ready(member)
-                urgent.append(((ready, not unfinished, position, *_urgency(situation, target, member)), member))
-    exempt.sort(key=lambda member: (member.name not in obs.overrides, member.statefulset, member.ordinal))
+                turn = (not _under_way(situation, pod.name), pod.led, not never_done(pod.record))
+                urgent.append(((pod.serving, not unfinished, position, _ordinal(situation, pod), turn), pod.name))
     urgent.sort(key=lambda pair: pair[0])
-    return Queue(exempt, [member for _, member in urgent], evictions, _by_turn(situation, rest))
+    exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]
+    return Queue(exempt, [name for _, name in urgent], [pod.name for pod in evictions], _by_turn(situation, rest))
 
 
-def _under_way(situation: Situation, member: Member) -> bool:
+def _under_way(situation: Situation, name: str) -> bool:
     """A chosen pod keeps its turn, unless it has come to lead."""
-    if not situation.is_chosen(member):
-        return False
-    return member.name not in situation.health.leaders or handover.of(situation.records[member.name]) is not None
+    record = situation.records.get(name)
+    return isinstance(record, Leaving) and (name not in situation.led or record.handover is not None)
 
 
-def _eviction_turn(situation: Situation, member: Member) -> tuple[object, ...]:
-    """Under OrderedReady an unready pod may go only after the lower ones, also once both are chosen."""
-    ready, ordered = situation.counts_as_ready(member), situation.obs.sets[member.statefulset].statefulset.ordered
-    ordinal = member.ordinal if ordered and not ready else 0
-    return (not _under_way(situation, member), ready, ordinal, member.name in situation.health.leaders)
+def _ordinal(situation: Situation, pod: Facts) -> int:
+    """OrderedReady brings back no pod while a lower one is unavailable, so unready pods go from the lowest."""
+    return pod.member.ordinal if situation.obs.sets[pod.set].statefulset.ordered and not pod.serving else 0
 
 
 def _sets_in_order(situation: Situation) -> list[TargetSet]:
-    obs = situation.obs
-    leading = {name.rpartition("-")[0] for name in situation.health.leaders}
+    leading = {situation.obs.member(name).statefulset for name in situation.led}
     busy = {record.statefulset for record in situation.records.values()}
 
     def key(target: TargetSet) -> tuple[int, bool, bool, str]:
         begun = target.name in busy or len(target.outdated) < len(target.members)
         return (_rank(situation, target.name), not begun, target.name in leading, target.name)
 
-    return sorted(obs.targets, key=key)
+    return sorted(situation.obs.targets, key=key)
 
 
 def _rank(situation: Situation, name: str) -> int:
@@ -82,25 +79,34 @@ def _rank(situation: Situation, name: str) -> int:
     return named.index(name) if name in named else len(named)
 
 
-def _urgency(situation: Situation, target: TargetSet, member: Member) -> tuple[object, ...]:
-    if target.statefulset.ordered and not situation.counts_as_ready(member):
-        return (member.ordinal,)  # OrderedReady brings back no pod while a lower one is unavailable.
-    has_its_place = never_done(situation.records.get(member.name))
-    return (not _under_way(situation, member), not has_its_place, member.name in situation.health.leaders)
-
-
-def _by_turn(situation: Situation, members: list[Member]) -> list[Member]:
+def _by_turn(situation: Situation, members: list[Member]) -> list[str]:
     """They come by set and by descending ordinal, which the sorts keep."""
-    obs, leaders = situation.obs, situation.health.leaders
+    obs, leaders = situation.obs, situation.led
     if obs.spec.order.topology_key:
         last = {situation.zone_of(obs.member(name)) for name in leaders}
         place = {name: index for index, name in enumerate(dict.fromkeys(m.statefulset for m in members))}
         members.sort(key=lambda m: (place[m.statefulset], (zone := situation.zone_of(m)) in last, not zone, zone))
     if leaders or obs.rejected:
         ranks = {target.name: _rank(situation, target.name) for target in obs.targets}
-        members.sort(
-            key=lambda m: (m.name not in obs.rejected or m.name in leaders, ranks[m.statefulset], m.name in leaders)
-        )
-    if any(map(situation.is_chosen, map(obs.member, situation.records))):
-        members.sort(key=lambda member: not _under_way(situation, member))
-    return members
+        members.sort(key=lambda m: (not m.rejected or m.name in leaders, ranks[m.statefulset], m.name in leaders))
+    if any(isinstance(record, Leaving) for record in situation.records.values()):
+        members.sort(key=lambda member: not _under_way(situation, member.name))
+    return [member.name for member in members]
+
+
+def candidate(situation: Situation, pod: Facts) -> tuple[Member | None, list[ZoneCheck]]:
+    """Who is to lead instead, if this pod has to hand over and any can, and the reads that tell a cordoned node."""
+    obs, health, latest = situation.obs, situation.health, situation.leadership.handovers.get(pod.member.uid)
+    tried = pod.cause is Cause.OVERRIDE and (latest is not None or obs.overrides[pod.name])  # It waits for one attempt.
+    if not (pod.leads and handover.configured(obs)) or pod.member.down or tried:
+        return None, []
+    leaving = {name for name, record in situation.records.items() if not isinstance(record, Successor)}
+    unfit = health.leaders | health.unanswered | leaving | obs.overrides.keys() | situation.admitted.keys()
+    able = [member for member in situation.peers(pod) if member.available and member.name not in unfit]
+    failed = situation.failure is not None
+    able.sort(key=lambda m: (m.name in situation.records, m.updated == failed, m.rejected, m.statefulset != pod.set))
+    nodes = [node for node in dict.fromkeys(member.node for member in able) if node][:_NODES_ASKED] if able[1:] else []
+    checks = [ZoneCheck(("cordon", node, obs.epoch), node, "") for node in nodes]
+    cordoned = {check.node for check in checks if (result := obs.result(check)) and result.cordoned}
+    able.sort(key=lambda m: (m.name in health.failing, m.name in obs.evictions or m.node in cordoned))
+    return able[(latest.attempt if latest else 0) % len(able)] if able else None, checks

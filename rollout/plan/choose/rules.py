@@ -1,320 +1,157 @@
-"""The rules that can hold a pod back, and the one table of who is exempt from which.
+"""The rules, which hold a pod longer than the guard would. Each says one thing, and `RULES` whom it passes over."""
 
-To add one, write a function, list it in `RULES`, and give it a table of cases. Its name shows in status.
-"""
-
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 
 from rollout.model.progress import Cause
-from rollout.model.spec import scaled
 from rollout.model.windows import next_opening
-from rollout.model.workloads import DisruptionBudget
-from rollout.plan.choose.batch import Batch, Places
-from rollout.plan.choose.situation import Situation
-from rollout.plan.holds import Hold, Limit
+from rollout.plan.choose.batch import Batch, behind
+from rollout.plan.choose.situation import Facts, Situation
+from rollout.plan.holds import Hold
 from rollout.plan.observe.health import LOOKING_UP
-from rollout.plan.observe.members import Member
-from rollout.plan.observe.observation import Observation
+from rollout.plan.release import analysis as analyses
 from rollout.plan.release import hooks as release_hooks
-from rollout.plan.release import steps as canary
-from rollout.plan.replacement import handover as handing_over
-from rollout.plan.replacement.phases import Leaving, Record, Removing, Successor, Undraining, never_done
+from rollout.plan.replacement import handover as handovers
+from rollout.plan.replacement import hooks as pod_hooks
+from rollout.plan.replacement.phases import Leaving, Stranded, Undraining
 
 # The sets of a group get their templates one after another, and a drainer asks for a node's pods one after another.
 _GROUP_SETTLES, _DRAIN_SETTLES = timedelta(seconds=2), timedelta(seconds=0.5)
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """One pod, why it is to go, and the pods that were let through before it."""
-
-    situation: Situation
-    member: Member
-    cause: Cause
-    batch: Batch
-
-    @property
-    def obs(self) -> Observation:
-        return self.situation.obs
-
-    @property
-    def record(self) -> Record | None:
-        return self.situation.records.get(self.member.name)
-
-    @property
-    def ready(self) -> bool:
-        return self.situation.counts_as_ready(self.member)
-
-    @property
-    def rejected(self) -> bool:
-        return self.member.name in self.obs.rejected
-
-    @property
-    def places(self) -> Places:
-        return self.batch.in_the_way_of(self.member, self.cause)
-
-    @property
-    def candidate(self) -> Member | None:
-        """Who is to take over, if this pod has to hand leadership over first."""
-        situation = self.situation
-        if self.is_exempt("handover") or self.obs.overrides.get(self.member.name):
-            return None
-        if self.cause is Cause.OVERRIDE and handing_over.of(self.record):
-            return None  # A person's override waits for one attempt, and no more.
-        failed, roles = situation.failure is not None, (situation.health.leaders, situation.doubtful)
-        return handing_over.candidate(self.obs, self.member, situation.records, *roles, failed=failed)
-
-    def is_exempt(self, name: str) -> bool:
-        return name in EXEMPTIONS[self.cause]
+def paused(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    return Hold("paused") if situation.obs.spec.paused else None
 
 
-PAUSED = Hold("paused", rule="paused")
-Rule = Callable[[Turn], Hold | None]
+def came_back_outdated(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """Unlike other failures, this one holds an unready pod on the way back too, or it would be replaced for ever."""
+    failure = situation.failure
+    return replace(failure, rule="failed") if failure and failure.why == "came-back-outdated" else None
 
 
-def paused(turn: Turn) -> Hold | None:
-    return PAUSED if turn.obs.spec.paused else None
+def settling(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    obs, release, hold = situation.obs, situation.release, None
+    if pod.cause is Cause.EVICTION and pod.leads:
+        hold = Hold("drain-settles", pod.name, until=obs.evictions[pod.name].first_at + _DRAIN_SETTLES)
+    elif pod.cause is not Cause.EVICTION and release and len(obs.targets) > 1:
+        hold = Hold("group-settles", pod.name, until=release.started_at + _GROUP_SETTLES)
+    return hold if hold and hold.until and obs.now < hold.until else None
 
 
-def failed(turn: Turn) -> Hold | None:
-    """No pod is moved onto a release that has failed. The last complete template may still mend an unready one."""
-    failure = turn.situation.failure
-    mends = turn.obs.going_back and not turn.ready
-    return None if mends and failure and failure.why != "came-back-outdated" else failure
-
-
-def settling(turn: Turn) -> Hold | None:
-    obs, release, name = turn.obs, turn.situation.release, turn.member.name
-    if turn.cause is Cause.EVICTION:
-        if name not in turn.situation.health.leaders:
-            return None
-        until = obs.evictions[name].first_at + _DRAIN_SETTLES
-    elif release is not None and len(obs.targets) > 1:
-        until = release.started_at + _GROUP_SETTLES
-    else:
-        return None
-    hold = Hold("drain-settles" if turn.cause is Cause.EVICTION else "group-settles", name, until=until)
-    return hold if obs.now < until else None
-
-
-def steps(turn: Turn) -> Hold | None:
-    obs, release = turn.obs, turn.situation.release
-    step = canary.current_step(obs, release)
-    if step is None or release is None or turn.batch.moving < canary.room(obs, step):
-        return None
-    # A step protects the last complete revision. A pod that a rejected one has broken has nothing to lose.
-    if turn.rejected and (not turn.ready or turn.member.name in turn.situation.suspects):
-        return None
-    return canary.pause(obs, release, turn.situation.records, step)
-
-
-def windows(turn: Turn) -> Hold | None:
-    obs = turn.obs
+def windows(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    obs = situation.obs
     if not obs.outside_window:
         return None
-    if openings := [(at, w.time_zone) for w in obs.spec.windows if (at := next_opening(w, obs.now))]:
-        opens, zone = min(openings)
-        return Hold("window", turn.member.name, name=zone, until=opens)
-    return Hold("no-window", turn.member.name)
+    openings = [(at, window.time_zone) for window in obs.spec.windows if (at := next_opening(window, obs.now))]
+    opens, zone = min(openings) if openings else (None, "")
+    return Hold("window", pod.name, name=zone, until=opens)
 
 
-def analysis(turn: Turn) -> Hold | None:
-    return None if turn.rejected else turn.situation.analysis_hold
+def analysis(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    release = situation.release
+    return analyses.hold(situation.obs, release, situation.records, final=False) if release else None
 
 
-def scale_down(turn: Turn) -> Hold | None:
-    return surplus_of(turn.obs, turn.member.name) if turn.ready else None
+def scale_down(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    surplus = situation.obs.surplus
+    return Hold("scale-down", pod.name, tuple(each.metadata.name for each in surplus)) if surplus else None
 
 
-def surplus_of(obs: Observation, waiting: str) -> Hold | None:
-    surplus = [pod for target in obs.targets for pod in target.surplus]
-    if not surplus:
-        return None
-    stuck = [pod.metadata.name for pod in surplus if not (pod.ready or pod.metadata.deletion_timestamp)]
-    names = tuple(pod.metadata.name for pod in surplus)
-    return Hold("scale-down" if waiting else "surplus", waiting, names, name=stuck[-1] if stuck else "")
+def slow_drainer(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """A drainer that asks every few seconds does not wait behind one that comes back in minutes."""
+    requests = situation.obs.evictions
+    slow = pod.name in requests and requests[pod.name].pause_seconds is not None and not requests[pod.name].is_brisk
+    brisk = tuple(name for name, request in requests.items() if request.is_brisk) if slow else ()
+    return Hold("slow-drainer", pod.name, brisk) if brisk else None
 
 
-def one_set_at_a_time(turn: Turn) -> Hold | None:
-    if len(turn.obs.targets) == 1:
-        return None
-    others = (members for name, members in turn.places.by_set.items() if name != turn.member.statefulset)
-    return _behind(turn, (m for members in others for m in members.values()), "one-set")
-
-
-def max_unavailable(turn: Turn) -> Hold | None:
-    member = turn.member
-    limit = scaled(turn.obs.spec.max_unavailable, len(turn.obs.sets[member.statefulset].members))
-    taken = turn.places.by_set[member.statefulset]
-    full = len(taken) - (member.name in taken) >= limit
-    return _behind(turn, taken.values(), "max-unavailable", limit) if full else None
-
-
-def ordered_ready(turn: Turn) -> Hold | None:
-    situation, member, batch = turn.situation, turn.member, turn.batch.members
-    target = turn.obs.sets[member.statefulset]
-    if not target.statefulset.ordered:
-        return None
-    lower = (other for other in target.unavailable if other.ordinal < member.ordinal)
-    # One that is unready only from its beforePod hooks goes in the same batch. Any other may stay unready.
-    lower = (other for other in lower if not (situation.is_chosen(other) and situation.counts_as_ready(other)))
-    lower = (other for other in lower if turn.ready or other.name not in batch)
-    if hold := _behind(turn, lower, "lower-ordinal"):
-        return hold
-    if not turn.ready or member.name in situation.suspects:
-        return None
-    earlier = (name for name, record in situation.records.items() if record.uid and isinstance(record, Successor))
-    return _behind(turn, (turn.obs.member(n) for n in earlier if n not in batch), "batches")
-
-
-def zones(turn: Turn) -> Hold | None:
-    return turn.situation.zones_unknown
-
-
-def one_zone_at_a_time(turn: Turn) -> Hold | None:
-    if not turn.obs.spec.order.topology_key:
-        return None
-    own = turn.situation.zone_of(turn.member)
-    others = (m for zone, members in turn.places.by_zone.items() if not own or zone != own for m in members.values())
-    return _behind(turn, others, "one-zone" if own else "no-zone")
-
-
-def leader_last(turn: Turn) -> Hold | None:
-    obs, health, name = turn.obs, turn.situation.health, turn.member.name
-    last = obs.spec.order.last
-    if last is None:
-        return None
-    if health.lookup_pending:
-        return LOOKING_UP
-    failure = health.lookup_failure
-    waived = failure is not None and turn.rejected and failure.only_on(obs.rejected)
-    if failure and not (waived or turn.situation.outage):
-        return failure.hold
-    if name in health.leaders:
-        return _behind(turn, turn.places, "leads")
-    # An election may be under way, or order.last may be wrong. The very last pod cannot go too early.
-    is_last = len(obs.members if turn.cause is Cause.EVICTION else obs.outdated) == 1
-    silent = name in health.unanswered
-    waived |= silent and turn.rejected
-    # An unready pod goes before the leader in any case, so it is enough to know that it follows.
-    follows = not turn.ready and (not silent or turn.situation.outage)
-    if not (health.leaders or waived or is_last or follows):
-        return Hold("no-leader-label", name=str(last.selector)) if last.selector else Hold("no-leader")
-    return _behind(turn, turn.batch.leading, "leader")
-
-
-def disruption_budget(turn: Turn) -> Hold | None:
-    """A budget may select only the leader, so it is judged after the hand-over."""
-    member, budgets = turn.member, budgets_of(turn)
-    if not budgets or turn.candidate:
-        return None
-    if len(budgets) > 1:
-        return Hold("budgets", member.name, tuple(sorted(budget.metadata.name for budget in budgets)))
-    (budget,) = budgets
-    status = budget.status
-    allowed = status.disruptions_allowed if status.observed_generation >= budget.metadata.generation else 0
-    # Whether an unready pod may go depends on a policy that only the API server knows in full.
-    if not member.ready or turn.batch.evicted[budget.metadata.name] < allowed:
-        return None
-    return Hold(
-        "budget", member.name, name=budget.metadata.name, numbers=(status.current_healthy, status.desired_healthy)
+def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    target = situation.obs.sets[pod.set]
+    out = [situation.facts(member.name) for member in target.unavailable] if target.statefulset.ordered else []
+    # A lower pod that goes in this batch comes back first. So does one that is unready only from its beforePod hooks.
+    lower = (each for each in out if each.member.ordinal < pod.member.ordinal)
+    lower = (each for each in lower if not (each.serving and isinstance(each.record, Leaving)))
+    lower = (each for each in lower if pod.serving or each.name not in batch.pods)
+    earlier = (
+        each for each in out if each.removed and not (each.name in batch.pods or isinstance(each.record, Stranded))
     )
+    return behind(pod, lower, "lower-ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")
 
 
-def budgets_of(turn: Turn) -> list[DisruptionBudget]:
-    """A drainer's eviction meets the budgets whatever the spec says."""
-    pod, respected = turn.member.pod, turn.obs.spec.respect_disruption_budgets or turn.cause is Cause.EVICTION
-    if pod is None or not respected or turn.is_exempt("disruption-budget"):
-        return []
-    return [budget for budget in turn.obs.snapshot.budgets if budget.selects(pod)]
+def leader_last(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """`order` puts it last. This has it go alone, except beside a pod that was out before the release."""
+    if not pod.led:
+        return behind(pod, batch.leading, "leader", "")
+    out = (each for each in batch.out_beside(pod) if not isinstance(each.record, Stranded))
+    return behind(pod, (each for each in out if each.removed or not each.member.withheld), "leads", "")
 
 
-def hooks(turn: Turn) -> Hold | None:
-    undraining = isinstance(turn.record, Undraining)
-    if not (turn.situation.hooks_unsettled or undraining):
-        return None
-    return Hold("undraining", turn.member.name) if undraining else Hold("hooks")
+def hooks(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    if isinstance(pod.record, Undraining):
+        return Hold("undraining", pod.name)
+    return Hold("hooks") if pod_hooks.unsettled(situation.obs, situation.records) else None
 
 
-def gates(turn: Turn) -> Hold | None:
-    situation, member, record = turn.situation, turn.member, turn.record
-    if isinstance(record, Leaving):
-        # From here on they could only fail over what we did ourselves, and a drainer has been promised its pod.
-        promised = record.cause is Cause.EVICTION and isinstance(record, Removing)
-        if promised or handing_over.rests_on_its_gates(turn.obs, record) or (record.drained and not member.ready):
-            return None
-    if situation.outage:
-        return None
-    failures = situation.health.gate_failures
-    if turn.rejected:
-        failures = tuple(failure for failure in failures if not failure.only_on(turn.obs.rejected))
-    # They passed before this successor came and have failed ever since, which is evidence against its revision.
-    if turn.rejected and record and never_done(record) and record.failed_checks:
-        failures = tuple(f for f in failures if f.inconclusive or (f.pods and member.name not in f.pods))
-    return failures[0].hold if failures else situation.health.gates_pending
+def before_release(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    done = not situation.release or release_hooks.are_done(situation.obs, situation.release_hooks, situation.release)
+    return None if done else Hold("release-hooks", pod.name)
 
 
-def before_release(turn: Turn) -> Hold | None:
-    situation = turn.situation
-    if situation.release is None or turn.rejected or turn.obs.going_back or situation.outage:
-        return None
-    if release_hooks.are_done(turn.obs, situation.release_hooks, situation.release):
-        return None
-    return Hold("release-hooks", turn.member.name)
-
-
-def handover(turn: Turn) -> Hold | None:
-    """Holds the pod between two attempts. Under an override, it waits only to learn whether the pod leads."""
-    obs, record = turn.obs, turn.record
-    if handing_over.configured(obs) is None or obs.overrides.get(turn.member.name):
-        return None
-    if turn.situation.health.lookup_pending and not (handing_over.of(record) and turn.cause is Cause.OVERRIDE):
+def handover(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """It holds a leader between two attempts, and any pod until it is known whether it leads."""
+    if (
+        handovers.configured(situation.obs)
+        and situation.health.lookup_pending
+        and not (pod.led and pod.cause is Cause.OVERRIDE and handovers.of(pod.record))
+    ):
         return LOOKING_UP
-    retry_at = record and handing_over.retry_at(record)
-    return handing_over.hold(obs, record) if record and retry_at and obs.now < retry_at and turn.candidate else None
+    latest = situation.leadership.handovers.get(pod.member.uid)
+    hold = latest and pod.leads and pod.cause is not Cause.OVERRIDE and handovers.hold(situation.obs, pod.name, latest)
+    return hold if hold and hold.until and situation.obs.now < hold.until else None
 
 
-def _named(*rules: Rule) -> dict[str, Rule]:
-    return {rule.__name__.replace("_", "-"): rule for rule in rules}
-
-
-_WITHOUT_ASKING = _named(paused, failed, steps, windows, analysis, scale_down, max_unavailable)
-RULES = _named(
-    *(paused, failed, settling, steps, windows, analysis),
-    *(scale_down, one_set_at_a_time, max_unavailable, ordered_ready, zones, one_zone_at_a_time),
-    *(leader_last, disruption_budget, hooks, gates, before_release, handover),
-)
-BEFORE_POD = "beforePod"
-_ALL = frozenset({*RULES, BEFORE_POD})
-_PROTECT_THE_OLD_REVISION = frozenset({"paused", "failed", "settling", "steps"})
-
-EXEMPTIONS: Mapping[Cause, frozenset[str]] = {
-    Cause.RELEASE: frozenset(),
-    Cause.FIX: _ALL - _PROTECT_THE_OLD_REVISION - {"max-unavailable", "ordered-ready"},
-    Cause.REPAIR: _ALL - _PROTECT_THE_OLD_REVISION,
-    Cause.EVICTION: frozenset({"paused", "failed", "steps", "windows", "analysis", "before-release"}),
-    Cause.OVERRIDE: _ALL - {"handover", BEFORE_POD},
+Rule = Callable[[Facts, Situation, Batch], Hold | None]
+_LOST = "Override Repair Fix"
+RULES: Mapping[str, tuple[Rule, str] | None] = {
+    # In the order in which status names them, each with the pods that it passes over. The guard has those without one.
+    "paused": (paused, "Override Eviction"),
+    "failed": (came_back_outdated, "Override Eviction"),
+    "settling": (settling, "Override"),
+    "steps": None,
+    "windows": (windows, f"{_LOST} Eviction"),
+    "analysis": (analysis, f"{_LOST} Eviction rejected"),
+    "scale-down": (scale_down, f"{_LOST} unready"),
+    "slow-drainer": (slow_drainer, f"{_LOST} Release"),
+    "one-set-at-a-time": None,
+    "max-unavailable": None,
+    "ordered-ready": (ordered_ready, "Override Repair"),
+    "zones": None,
+    "one-zone-at-a-time": None,
+    "leader-last": (leader_last, _LOST),
+    "disruption-budget": None,
+    "hooks": (hooks, f"{_LOST} broken-member"),
+    "gates": None,
+    "handover": (handover, "Repair Fix no-hooks"),
+    "before-release": (before_release, f"{_LOST} Eviction rejected going-back outage"),
 }
 
 
-def first_hold(turn: Turn) -> Hold | None:
-    exempt = EXEMPTIONS[turn.cause]
-    for name, rule in RULES.items():
-        if name not in exempt and (hold := rule(turn)):
+def first_hold(pod: Facts, situation: Situation, batch: Batch, refusal: Hold | None) -> Hold | None:
+    """The guard's `refusal`, unless an earlier rule holds the pod too."""
+    obs = situation.obs
+    circumstances = {
+        pod.cause.value: True,
+        "rejected": pod.member.rejected,
+        "unready": not pod.serving,
+        "broken-member": pod.broken_member,
+        "no-hooks": obs.overrides.get(pod.name),
+        "going-back": obs.going_back,
+        "outage": situation.outage,
+    }
+    for name, entry in RULES.items():
+        if refusal and refusal.rule == name:
+            break
+        if entry and not any(map(circumstances.get, entry[1].split())) and (hold := entry[0](pod, situation, batch)):
             return hold if hold.rule else replace(hold, rule=name)
-    return None
-
-
-def needs_the_application(hold: Hold | None) -> bool:
-    """Whether a lookup or a gate could change this outcome. Nothing is asked during a wait that neither could end."""
-    return hold is None or hold.rule not in _WITHOUT_ASKING
-
-
-def _behind(turn: Turn, members: Iterable[Member], limit: Limit, *numbers: int) -> Hold | None:
-    others: Sequence[Member] = [other for other in dict.fromkeys(members) if other is not turn.member]
-    if not others:
-        return None
-    names, unready = tuple(other.name for other in others), not all(other.ready for other in others)
-    return Hold("behind-unready" if unready else "behind", turn.member.name, names, numbers=numbers, because=limit)
+    return refusal

@@ -1,25 +1,64 @@
 """All that is known when pods are chosen, and what follows from it for each pod."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
+from msgspec import Struct
+
 from rollout.model.evictions import ADMITTED_FOR
-from rollout.model.progress import Cause, Release, ReleaseHooks
+from rollout.model.progress import Cause, Leadership, Release, ReleaseHooks
+from rollout.model.spec import scaled
+from rollout.model.workloads import DisruptionBudget
 from rollout.plan.checks import ZoneCheck
 from rollout.plan.holds import Hold
 from rollout.plan.observe.health import Health
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.release import analysis
-from rollout.plan.replacement import hooks
+from rollout.plan.release import steps
+from rollout.plan.replacement import faults, handover, hooks
 from rollout.plan.replacement.follow import counts_as_ready
-from rollout.plan.replacement.phases import Leaving, Records, Removing, Successor, never_done
-from rollout.status.pods import DOWN_AFTER, is_down, readiness_since
+from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, never_done
+from rollout.status.pods import DOWN_AFTER, never_ready, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
 _ARRIVES_WITHIN = ADMITTED_FOR + timedelta(seconds=5)
+
+
+class Facts(Struct, frozen=True, eq=False, kw_only=True):
+    """One pod as the cluster shows it, with what we have done to it and what the application says of it."""
+
+    name: str
+    set: str
+    zone: str
+    member: Member
+    record: Record | None
+    cause: Cause
+    """Why it would go."""
+    serving: bool
+    """It is Ready, or would be but for our own hook or hand-over."""
+    away: bool
+    """Also while it is chosen, which keeps its place."""
+    removed: bool
+    """It is, or will be, the successor of a pod that we let go."""
+    stopped: bool
+    """We let it go, or are about to, and no successor is back that is available or awaits a fix itself."""
+    holds_back_its_set: bool
+    """It is the lowest unavailable ordinal, which OrderedReady waits for."""
+    ailing: bool
+    """It is unready, or a check fails on it or since it came."""
+    unready_from_our_hook: bool
+    broken_member: bool
+    """A drain wants it, a named container has been broken for 30 s, it does not lead, and all others are available."""
+    leads: bool
+    follows: bool
+    led: bool
+    """It leads, or did and has not been seen to follow another since."""
+    long_silent: bool
+    gated_until: datetime | None
+    """Until when the gates that passed before its hand-over still count, if they do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,56 +68,88 @@ class Situation:
     release: Release | None
     release_hooks: ReleaseHooks | None
     health: Health
-    failure: Hold | None
+    leadership: Leadership
+    failure: Hold | None = None
+    _facts: dict[str, Facts] = field(default_factory=dict)
 
-    def counts_as_ready(self, member: Member) -> bool:
-        return member.available or counts_as_ready(member, self.records.get(member.name))
+    def facts(self, name: str) -> Facts:
+        return self._facts.get(name) or self._facts.setdefault(name, self._work_out(self.obs.member(name)))
 
-    def is_chosen(self, member: Member) -> bool:
-        return isinstance(self.records.get(member.name), Leaving)
+    def _work_out(self, member: Member) -> Facts:
+        obs, health, name, record = self.obs, self.health, member.name, self.records.get(member.name)
+        serving, led, cause = counts_as_ready(member, record), name in self.led, self._cause_of(member, record)
+        unproven = bool(member.pod and member.updated and never_ready(member.pod))
+        if isinstance(record, Successor):
+            unproven |= bool(record.uid) and (not record.successor or bool(hooks.owed(obs, record)))
+        on_its_way = name in self.admitted or not (record is None or isinstance(record, Successor))
+        target, answered = obs.sets.get(member.statefulset), not (health.lookup_pending or name in health.unanswered)
+        return Facts(
+            name=name,
+            set=member.statefulset,
+            zone=self.zone_of(member),
+            member=member,
+            record=record,
+            cause=cause,
+            serving=serving,
+            away=member.pod is None or member.down or member.never_started or unproven or on_its_way,
+            removed=isinstance(record, Successor) and bool(record.uid),
+            stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
+            holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
+            ailing=not serving or name in health.failing or (record is not None and record.failed_checks),
+            unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
+            broken_member=cause is Cause.EVICTION
+            and not led
+            and obs.unavailable == [member]
+            and faults.lasting(obs, member),
+            leads=name in health.leaders,
+            follows=answered and name not in health.leaders,
+            led=led,
+            long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
+            gated_until=handover.gated_until(obs, record),
+        )
 
-    @cached_property
-    def _failing(self) -> frozenset[str]:
-        return frozenset(name for failure in self.health.failures for name in failure.pods)
-
-    @cached_property
-    def suspects(self) -> frozenset[str]:
-        """The pods on a rejected revision that never became done, or that fail a check, or did when last asked."""
-        recorded = {
-            name for name, r in self.records.items() if never_done(r) or (isinstance(r, Leaving) and r.failed_checks)
-        }
-        return self.obs.rejected & (self._failing | recorded)
-
-    @cached_property
-    def doubtful(self) -> frozenset[str]:
-        """The pods whose role is not known, and the successors that fail a check."""
-        return self.health.unanswered | self._failing.intersection(self.records)
-
-    def cause_of(self, member: Member) -> Cause | None:
-        """Why it is to go, if it is."""
+    def _cause_of(self, member: Member, record: Record | None) -> Cause:
         obs = self.obs
         if member.name in obs.overrides:
             return Cause.OVERRIDE
-        cause = self._cause_in_the_release(member)
+        ours = record is not None and never_done(record) and record.cause is not Cause.EXTERNAL
+        # After a drain it may be outdated on purpose: protect.revisions has given it its old template.
+        ours &= member.rejected or not (record and record.cause is Cause.EVICTION)
+        fix = ours and member.outdated and member.name not in self.led and bool(member.pod and never_ready(member.pod))
         # A fix takes the pod sooner than a drain could, whose gates may be failing over the rejected revision.
-        is_fixed = cause is Cause.FIX and member.name in obs.rejected and not (obs.spec.paused or self.failure)
-        return Cause.EVICTION if member.name in obs.evictions and not is_fixed else cause
+        if member.name in obs.evictions and not (fix and member.rejected and not (obs.spec.paused or self.failure)):
+            return Cause.EVICTION
+        return Cause.REPAIR if member.down else Cause.FIX if fix else Cause.RELEASE
 
-    def _cause_in_the_release(self, member: Member) -> Cause | None:
-        obs, record = self.obs, self.records.get(member.name)
-        if member.pod is None or member.updated:
-            return None
-        if member.ready:
-            return Cause.RELEASE
-        if is_down(member.pod, obs.now):
-            return Cause.REPAIR
-        if record is None or not never_done(record):
-            return Cause.RELEASE
-        if not isinstance(record, Successor):
-            return Cause.FIX if record.cause in (Cause.FIX, Cause.REPAIR) else Cause.RELEASE
-        # If we did not remove its predecessor, it is outdated on purpose: protect.revisions gave it its old template.
-        on_purpose = record.cause in (Cause.EVICTION, Cause.EXTERNAL) and member.name not in obs.rejected
-        return Cause.RELEASE if record.successor or on_purpose else Cause.FIX
+    @cached_property
+    def led(self) -> frozenset[str]:
+        uids = self.leadership.leaders
+        return frozenset(member.name for member in (self.obs.members if uids else ()) if member.uid in uids)
+
+    def peers(self, pod: Facts) -> Iterator[Member]:
+        """The others in its election. With several leaders, each set has one of its own."""
+        pool = self.obs.members if len(self.health.leaders) <= 1 else self.obs.sets[pod.set].members.values()
+        return (member for member in pool if member is not pod.member)
+
+    def max_unavailable(self, pod: Facts) -> int:
+        return scaled(self.obs.spec.max_unavailable, len(self.obs.sets[pod.set].members))
+
+    def budgets_of(self, pod: Facts) -> list[DisruptionBudget]:
+        """A drainer's eviction meets the budgets whatever the spec says."""
+        respected = pod.cause is Cause.EVICTION or (
+            pod.cause is Cause.RELEASE and self.obs.spec.respect_disruption_budgets
+        )
+        return [
+            each for each in self.obs.snapshot.budgets if respected and pod.member.pod and each.selects(pod.member.pod)
+        ]
+
+    @cached_property
+    def step_room(self) -> float:
+        return steps.room(self.obs, step) if (step := steps.current_step(self.obs, self.release)) else math.inf
+
+    @property
+    def step_hold(self) -> Hold | None:
+        return steps.pause(self.obs, self.release, self.records)
 
     @cached_property
     def admitted(self) -> Mapping[str, datetime]:
@@ -86,18 +157,19 @@ class Situation:
         found = {}
         for name, request in self.obs.evictions.items():
             record, at = self.records.get(name), request.admitted_at
-            granted_at = record.entered_at if isinstance(record, Removing) else None
-            if at is not None and (at >= granted_at if granted_at else self.obs.now < at + _ARRIVES_WITHIN):
+            if at and (
+                at >= record.entered_at if isinstance(record, Removing) else self.obs.now < at + _ARRIVES_WITHIN
+            ):
                 found[name] = at + _ARRIVES_WITHIN
         return found
 
     @cached_property
     def outage_at(self) -> datetime | None:
-        """When no pod will have been ready for so long that the gates have nothing left to protect."""
-        obs = self.obs
-        if len(obs.unavailable) < len(obs.members) or any(map(self.counts_as_ready, obs.members)):
+        """When no pod will have been Ready, or drained by us, for 30 s."""
+        obs, records = self.obs, self.records
+        if len(obs.unavailable) < len(obs.members) or any(counts_as_ready(m, records.get(m.name)) for m in obs.members):
             return None
-        lost = (record.since for name, record in self.records.items() if obs.member(name).pod is None)
+        lost = (record.since for name, record in records.items() if obs.member(name).pod is None)
         turned = (readiness_since(member.pod) or obs.now for member in obs.members if member.pod)
         return max((*lost, *turned), default=obs.now) + DOWN_AFTER
 
@@ -106,42 +178,26 @@ class Situation:
         return self.outage_at is not None and self.obs.now >= self.outage_at
 
     @cached_property
-    def hooks_unsettled(self) -> bool:
-        return hooks.unsettled(self.obs, self.records)
-
-    @cached_property
-    def analysis_hold(self) -> Hold | None:
-        return analysis.hold(self.obs, self.release, self.records, final=False) if self.release else None
-
-    @cached_property
     def zone_checks(self) -> Mapping[str, ZoneCheck]:
         """By node."""
         label = self.obs.spec.order.topology_key
-        nodes = {member.pod.spec.node_name for member in self.obs.members if member.pod} if label else set()
+        nodes = {member.node for member in self.obs.members} if label else set()
         return {node: _zone_check(node, label) for node in sorted(nodes - {""})}
-
-    @cached_property
-    def _zones(self) -> Mapping[str, str]:
-        return {node: result.zone for node, check in self.zone_checks.items() if (result := self.obs.result(check))}
 
     def zone_of(self, member: Member) -> str:
         """Empty if there is no topology key, no node, no such label on it, or no answer yet."""
-        record = self.records.get(member.name)
+        record, check = self.records.get(member.name), self.zone_checks.get(member.node)
         if record and record.uid and member.uid != record.uid and not member.outdated:
             return record.zone
-        return self._zones.get(member.pod.spec.node_name, "") if member.pod else ""
+        return result.zone if check and (result := self.obs.result(check)) else ""
 
     @cached_property
     def zones_unknown(self) -> Hold | None:
-        pending = None
-        for node, check in self.zone_checks.items():
-            result = self.obs.result(check)
-            if result is None:
-                pending = Hold("zones-pending")
-            elif not result.passed:
-                name = next(m.name for m in self.obs.members if m.pod and m.pod.spec.node_name == node)
-                return Hold("zone-unknown", name, detail=result.message)
-        return pending
+        results = {node: self.obs.result(check) for node, check in self.zone_checks.items()}
+        for member in self.obs.members:
+            if (result := results.get(member.node)) and not result.passed:
+                return Hold("zone-unknown", member.name, detail=result.message, rule="zones")
+        return None if all(results.values()) else Hold("zones-pending", rule="zones")
 
 
 @lru_cache(maxsize=5000)  # Every plan asks about every node again, and Kubernetes supports 5,000.

@@ -1,16 +1,17 @@
 """What the application says of itself: who leads and which gates pass, on evidence that still counts."""
 
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from rollout.model.progress import Release, ReleaseHooks
-from rollout.model.spec import Gate
-from rollout.plan.checks import GateCheck, LeaderCheck, Result
+from rollout.model.spec import Gate, Last
+from rollout.plan.checks import GATES_KEEP, GateCheck, LeaderCheck, Result, identity
 from rollout.plan.holds import Hold
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.replacement import handover, hooks
-from rollout.plan.replacement.phases import HandingOver, Records, out_of_service
+from rollout.plan.replacement.phases import Leaving, Records, out_of_service
 from rollout.status.pods import readiness_since
 
 # Seconds between two attempts: after a hand-over's command, before a removal, and through a long wait.
@@ -22,107 +23,134 @@ LOOKING_UP = Hold("looking-up", rule="leader-last")
 @dataclass(frozen=True, slots=True)
 class Failure:
     hold: Hold
-    summary: Hold
+    check: str
+    inconclusive: bool
     pods: frozenset[str] = frozenset()
-    """Empty if the check is about the whole application."""
-    inconclusive: bool = False
+    """Empty if the check speaks of the whole application."""
+    passed_on: frozenset[str] = frozenset()
 
     def only_on(self, pods: frozenset[str]) -> bool:
         return bool(self.pods) and self.pods <= pods
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Health:
+    """Only `assess` fills it in."""
+
     leaders: frozenset[str] = frozenset()
     unanswered: frozenset[str] = frozenset()
     """The pods whose role is not known."""
     lookup_pending: bool = False
-    lookup_failure: Failure | None = None
-    """A pod that should answer does not."""
+    no_leader: Hold | None = None
     gates_pending: Hold | None = None
-    gate_failures: tuple[Failure, ...] = ()
-    checks: tuple[GateCheck | LeaderCheck, ...] = ()
+    failures: list[Failure] = field(default_factory=list)
+    """Of the gates, and of the lookup if a pod that should answer does not."""
+    failing: frozenset[str] = frozenset()
+    passed: frozenset[str] = frozenset()
+    passed_at: datetime | None = None
+    checks: list[GateCheck | LeaderCheck] = field(default_factory=list)
 
     @property
-    def failures(self) -> tuple[Failure, ...]:
-        return (*self.gate_failures, self.lookup_failure) if self.lookup_failure else self.gate_failures
+    def silent(self) -> frozenset[str] | None:
+        return None if self.lookup_pending else self.unanswered
 
 
 def assess(obs: Observation, records: Records, release: Release | None, release_hooks: ReleaseHooks | None) -> Health:
+    health = Health()
     if obs.spec.order.last is None and not obs.spec.gates:
-        return Health()
+        return health
     # What is asked at leisure during a wait does not count for the removal after it.
     waiting = obs.outside_window or bool(release and release.step_reached_at)
     interval = _RELAXED if waiting and not (records or obs.evictions or obs.overrides) else _NORMAL
     epoch = (obs.epoch, interval, release_hooks.before_done if release_hooks else ())
-    lookup = _look_up(obs, records, epoch, interval)
-    if not obs.spec.gates:
-        return lookup
-    pending, failures, checks = None, [], list(lookup.checks)
-    members = [member for member in obs.members if not handover.is_disturbed(records.get(member.name))]
-    for gate in () if (after_hooks := hooks.unsettled(obs, records)) else obs.spec.gates:
-        answer = _question(obs, gate, members, lookup, epoch, interval)
-        if isinstance(answer, GateCheck):
-            checks.append(answer)
-            answer = obs.result(answer)
-        if answer is None:
-            pending = pending or _checking(obs, records, gate)
-        elif not answer.passed:
-            told = Hold("gate-failed", name=gate.name, detail=answer.message, rule="gates")
-            failures.append(Failure(told, told, answer.failed, answer.inconclusive))
-    pending = Hold("hooks", rule="hooks") if after_hooks else pending
-    role = (lookup.leaders, lookup.unanswered, lookup.lookup_pending, lookup.lookup_failure)
-    return Health(*role, pending, tuple(failures), tuple(checks))
+    if obs.spec.order.last:
+        _look_up(obs, obs.spec.order.last, records, health, epoch, interval)
+    if obs.spec.gates and hooks.unsettled(obs, records):
+        health.gates_pending = Hold("hooks", rule="hooks")
+    elif obs.spec.gates:
+        _ask_gates(obs, records, health, epoch, interval)
+    health.failing = frozenset(name for failure in health.failures for name in failure.pods)
+    return health
 
 
-def _look_up(obs: Observation, records: Records, epoch: object, interval: float) -> Health:
-    last = obs.spec.order.last
-    if last is None:
-        return Health()
-    if last.selector is not None:
-        return Health(frozenset(m.name for m in obs.members if m.pod and last.selector.matches(m.pod.metadata.labels)))
-    # An unready pod may lead, so it is asked too.
-    pods = tuple(m.pod for m in obs.members if m.pod and m.pod.status.phase == "Running")
+def _look_up(obs: Observation, last: Last, records: Records, health: Health, epoch: object, interval: float) -> None:
+    pods = tuple(member.pod for member in asked_who_leads(obs.members) if member.pod)
     # A hook or an attempt at a hand-over may have moved leadership.
-    attempts = tuple(status.attempt for r in records.values() if (status := handover.of(r)))
-    acts = (hooks.unsettled(obs, records), attempts)
+    acts = (
+        hooks.unsettled(obs, records),
+        tuple(status.attempt for r in records.values() if (status := handover.of(r))),
+    )
     # While the command runs, clients may be waiting for it, and eager lookups would compete for the pods' CPU.
-    runs = (handover.action(obs, record) for record in records.values() if isinstance(record, HandingOver))
-    if any(run is None or obs.result(run) for run in runs):
-        interval = _EAGER
+    runs = (handover.action(obs, record) for record in records.values() if handover.in_progress(record))
+    interval = _EAGER if any(run is None or obs.result(run) for run in runs) else interval
     check = LeaderCheck(("leader", epoch, len(pods), acts), last, pods, len(obs.members), interval)
-    result = obs.result(check) if pods else Result(True)
-    if result is None:
-        return Health(lookup_pending=True, checks=(check,))
-    failure = None
+    health.checks += [check] if pods and not last.selector else []
+    if not (result := obs.result(check) if health.checks else by_label(last, obs.members)):
+        health.lookup_pending = True
+        return
+    asked = frozenset(pod.metadata.name for pod in pods)
+    health.leaders = result.leaders
+    health.unanswered = result.failed | {m.name for m in obs.unavailable if m.name not in asked and not last.selector}
+    health.no_leader = Hold("leader-unknown", name=str(last.selector or ""), detail=result.message, rule="leader-last")
     expected = frozenset(n for n in result.failed if obs.member(n).available and not out_of_service(records.get(n)))
     if expected or not (result.passed or result.failed):
-        told = Hold("lookup-failed", detail=result.message, rule="leader-last")
-        failure = Failure(told, Hold("lookup-fails", detail=result.message), expected, result.inconclusive)
-    unasked = {member.name for member in obs.unavailable if member.pod and member.pod.status.phase != "Running"}
-    return Health(result.leaders, result.failed | unasked, False, failure, checks=(check,) if pods else ())
+        health.failures.append(
+            Failure(health.no_leader, identity(last), result.inconclusive, expected, asked - result.failed)
+        )
+    elif health.checks:
+        health.passed |= {identity(last)}
 
 
-def _question(
-    obs: Observation, gate: Gate, members: list[Member], lookup: Health, epoch: object, interval: float
-) -> GateCheck | Result | None:
-    """The check to run, or the answer if there is nobody to ask, or None while it is not known whom."""
-    asked = [member for member in members if member.available]
+def asked_who_leads(members: Sequence[Member]) -> list[Member]:
+    """An unready pod may lead, so it is asked too."""
+    return [member for member in members if member.pod and (member.pod.status.phase == "Running" or member.runs)]
+
+
+def by_label(last: Last, members: Sequence[Member]) -> Result:
+    leaders = (m.name for m in members if m.pod and last.selector and last.selector.matches(m.pod.metadata.labels))
+    return Result(True, leaders=frozenset(leaders))
+
+
+def _ask_gates(obs: Observation, records: Records, health: Health, epoch: object, interval: float) -> None:
+    left_out = {n for n, r in records.items() if isinstance(r, Leaving) and (r.drained or handover.in_progress(r))}
+    members = [member for member in obs.members if member.name not in left_out]
+    for gate in obs.spec.gates:
+        asked, answer = asked_by(gate, members, health.leaders)
+        names = tuple(member.name for member in asked)
+        if gate.pods in ("Leader", "Followers") and health.lookup_pending:
+            answer = None
+        elif answer is None:
+            pods = tuple(member.pod for member in asked if member.pod)
+            health.checks.append(
+                GateCheck(("gate", gate.name, epoch, hash(names)), gate, pods, len(obs.members), interval)
+            )
+            answer = obs.result(health.checks[-1])
+        health.passed_at = max(filter(None, (health.passed_at, answer.at if answer else None)), default=None)
+        if answer is None:
+            health.gates_pending = health.gates_pending or _checking(obs, records, gate)
+        elif answer.passed:
+            health.passed |= {identity(gate)}
+        else:
+            # A Leader or Any gate speaks of the whole application, never of the pod that answered.
+            failed = answer.failed if gate.pods in ("All", "Followers") else frozenset()
+            hold = Hold("gate-failed", name=gate.name, detail=answer.message, rule="gates")
+            passed_on = frozenset(names) - failed if failed else failed
+            health.failures.append(Failure(hold, identity(gate), answer.inconclusive, failed, passed_on))
+    if health.passed_at and obs.now >= health.passed_at + GATES_KEEP:
+        health.gates_pending = health.gates_pending or _checking(obs, records, obs.spec.gates[0])
+
+
+def asked_by(gate: Gate, members: Sequence[Member], leaders: frozenset[str]) -> tuple[list[Member], Result | None]:
+    """The pods that a gate asks, or its answer if there is nobody to ask."""
     if gate.pods in ("Leader", "Followers"):
-        if lookup.lookup_pending:
-            return None
-        if not lookup.leaders:
-            failure = lookup.lookup_failure
-            return Result(False, "the leader is unknown", failure.pods if failure else frozenset(), inconclusive=True)
-        members = [member for member in members if (member.name in lookup.leaders) == (gate.pods == "Leader")]
-        asked = [member for member in members if member.available or gate.pods == "Leader"]
-    pods = tuple(member.pod for member in asked if member.pod)
-    if gate.asks_pods and not pods:
-        # A lone follower that is unready must be able to go.
-        needless = not members or (gate.pods == "Followers" and len(members) == 1)
-        return Result(True) if needless else Result(False, "no pod is available to ask", inconclusive=True)
-    whom = hash(tuple(member.name for member in asked))
-    return GateCheck(("gate", gate.name, epoch, whom), gate, pods, len(obs.members), interval)
+        if not leaders:
+            return [], Result(False, "the leader is unknown", inconclusive=True)
+        members = [member for member in members if (member.name in leaders) == (gate.pods == "Leader")]
+    asked = [member for member in members if member.available or gate.pods == "Leader"]
+    if asked or not gate.asks_pods:
+        return asked, None
+    needless = not members or (gate.pods == "Followers" and len(members) == 1)  # A lone unready follower has to go.
+    return [], Result(needless, "no pod is available to ask", inconclusive=True)
 
 
 def _checking(obs: Observation, records: Records, gate: Gate) -> Hold:
@@ -130,6 +158,5 @@ def _checking(obs: Observation, records: Records, gate: Gate) -> Hold:
     since = max(obs.now - _RECENT, obs.before.last_progress_time or obs.now)
     ours = {record.pod for record in records.values() if record.uid}
     turned = ((readiness_since(m.pod), m.name) for m in obs.members if m.pod and m.name not in ours)
-    if flapped := max(((at, name) for at, name in turned if at and at > since), default=None):
-        return Hold("gate-flapped", flapped[1], name=gate.name, rule="gates")
-    return Hold("gate", name=gate.name, rule="gates")
+    _, flapped = max(((at, name) for at, name in turned if at and at > since), default=(since, ""))
+    return Hold("gate-flapped" if flapped else "gate", flapped, name=gate.name, rule="gates")

@@ -18,28 +18,28 @@ def revision_check(revision: str) -> RevisionCheck:
     return RevisionCheck(("revision", revision), revision)
 
 
-def known_templates(
+def known_revisions(
     statefulset: StatefulSet, pods: Mapping[str, Pod], known: TargetStatus, results: Mapping[Hashable, Result]
-) -> dict[str, str]:
-    """The digests of the revisions in use. The newest is learned from the set itself, without a request."""
+) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
+    """The digest and the containers of each revision in use. The newest is learned from the set itself."""
     newest = statefulset.status.update_revision or known.update_revision
-    templates = {}
+    templates, containers = {}, {}
     for revision in sorted({known.current_revision, newest, *(pod.revision for pod in pods.values())} - {""}):
-        looked_up = results.get(revision_check(revision).key)
-        if revision in known.templates:
-            templates[revision] = known.templates[revision]
-        elif revision == newest and statefulset.observed and statefulset.template_digest:
-            templates[revision] = statefulset.template_digest
-        elif looked_up and looked_up.passed:
-            templates[revision] = looked_up.template or revision
-    return templates
+        found = results.get(revision_check(revision).key)
+        if revision == newest and statefulset.observed:
+            found = Result(True, template=statefulset.template_digest, containers=statefulset.spec.containers)
+        if revision in known.templates or (found and found.passed):
+            templates[revision] = known.templates.get(revision) or (found and found.template) or revision
+        if revision in known.containers or (found and found.passed):
+            containers[revision] = known.containers.get(revision) or (found.containers if found else ())
+    return templates, containers
 
 
 def unknown_revisions(target: TargetSet) -> list[str]:
     if not (target.statefulset.template_digest and target.statefulset.observed):
         return []
     in_use = {target.last_complete, *(member.pod.revision for member in target.outdated if member.pod)}
-    return sorted(in_use - target.templates.keys() - {""})
+    return sorted(in_use - target.containers.keys() - {""})
 
 
 def with_history(target: TargetSet, known: TargetStatus, before: RolloutStatus) -> TargetSet:
@@ -110,6 +110,7 @@ def target_status(target: TargetSet, known: TargetStatus, *, completed: bool) ->
         current_revision=target.revision if completed and target.members else target.last_complete,
         update_revision=target.revision,
         templates=dict(target.templates),
+        containers=dict(target.containers),
         ordinals=format_ordinals(present),
         updated_ordinals=format_ordinals(updated),
         unproven=target.unproven and not completed,

@@ -6,9 +6,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from rollout.model.durations import parse_duration
+from rollout.model.spec import Spec
 from rollout.model.workloads import Pod, StatefulSet
-from rollout.status.pods import member_status
+from rollout.status.pods import is_down, member_runs, member_status, never_started
 from rollout.status.statefulsets import min_ready
 from rollout.status.verdict import Status, Verdict
 
@@ -26,6 +29,10 @@ class Member(Struct, frozen=True, eq=False):
     verdict: Verdict
     available: bool
     updated: bool
+    runs: bool = True
+    """A container of its member does."""
+    down: bool = False
+    never_started: bool = False
     withheld: bool = False
     """It is missing only because OrderedReady waits for a lower ordinal."""
     rejected: bool = False
@@ -36,6 +43,10 @@ class Member(Struct, frozen=True, eq=False):
     @property
     def uid(self) -> str:
         return self.pod.metadata.uid if self.pod else ""
+
+    @property
+    def node(self) -> str:
+        return self.pod.spec.node_name if self.pod else ""
 
     @property
     def ready(self) -> bool:
@@ -61,6 +72,7 @@ class TargetSet:
     surplus: tuple[Pod, ...]
     """The pods that a scale-down has yet to take."""
     templates: Mapping[str, str]
+    containers: Mapping[str, tuple[str, ...]]
     last_complete: str = ""
     unproven: bool = False
     """With no complete revision to compare with, only this tells that its updated pods are on trial."""
@@ -95,27 +107,36 @@ class TargetSet:
 def observe_set(
     statefulset: StatefulSet,
     pods: Mapping[str, Pod],
-    templates: Mapping[str, str],
+    revisions: tuple[Mapping[str, str], Mapping[str, tuple[str, ...]]],
     removed: Set[str],
-    soak: timedelta,
+    spec: Spec,
     now: datetime,
 ) -> TargetSet:
-    """`pods` are its own."""
-    name, revision = statefulset.metadata.name, statefulset.status.update_revision
-    wanted, needed = templates.get(revision, revision), min_ready(statefulset, soak)
+    """`pods` are its own. `revisions` are the digest and the containers of each."""
+    name, revision, (templates, containers) = statefulset.metadata.name, statefulset.status.update_revision, revisions
+    wanted, needed = templates.get(revision, revision), min_ready(statefulset, parse_duration(spec.soak))
+    pods = {
+        each: replace(pod, named_containers=spec.containers, template_containers=containers.get(pod.revision, ()))
+        for each, pod in pods.items()
+    }
     members, all_available = {}, True
     for ordinal in statefulset.ordinals:
-        pod_name = f"{name}-{ordinal}"
-        pod, verdict = judge_pod(pods.get(pod_name), removed, needed, now)
+        pod = pods.get(pod_name := f"{name}-{ordinal}")
         updated = pod is not None and templates.get(own := pod.revision, own) == wanted
-        available = verdict.status is Status.CURRENT
-        withheld = not all_available and verdict.status is Status.NOT_FOUND and statefulset.ordered
-        members[pod_name] = Member(pod_name, ordinal, name, pod, verdict, available, updated, withheld)
-        all_available &= available
+        member = judge_pod(pod_name, pod, removed, needed, now, updated=updated)
+        withheld = not all_available and pod is None and statefulset.ordered
+        members[pod_name] = replace(member, withheld=True) if withheld else member
+        all_available &= member.available
     surplus = tuple(pods[each] for each in sorted(pods.keys() - members.keys()))
-    return TargetSet(statefulset, name, revision, members, surplus, templates)
+    return TargetSet(statefulset, name, revision, members, surplus, templates, containers)
 
 
-def judge_pod(pod: Pod | None, removed: Set[str], needed: timedelta, now: datetime) -> tuple[Pod | None, Verdict]:
+def judge_pod(
+    name: str, pod: Pod | None, removed: Set[str], needed: timedelta, now: datetime, *, updated: bool
+) -> Member:
+    set_name, _, ordinal = name.rpartition("-")
     verdict = _REMOVED if pod and pod.metadata.uid in removed else member_status(pod, now, needed)
-    return None if verdict.status is Status.TERMINATING else pod, verdict
+    if pod is None or verdict.status is Status.TERMINATING:
+        return Member(name, int(ordinal), set_name, None, verdict, available=False, updated=False, runs=False)
+    unwell = () if verdict.status is Status.CURRENT else (member_runs(pod), is_down(pod, now), never_started(pod))
+    return Member(name, int(ordinal), set_name, pod, verdict, not unwell, updated, *unwell)

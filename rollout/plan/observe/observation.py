@@ -7,21 +7,19 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from rollout.model.durations import parse_duration
-from rollout.model.evictions import ABANDONED_AFTER, EvictionRequest, eviction_requests
-from rollout.model.progress import TargetStatus
+from rollout.model.evictions import EvictionRequest, eviction_requests
+from rollout.model.progress import Leadership, TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.spec import Spec
 from rollout.model.windows import open_until
 from rollout.model.workloads import Pod, StatefulSet
 from rollout.plan.checks import Check, Result
+from rollout.plan.digest import digest
 from rollout.plan.observe import history
 from rollout.plan.observe.members import Member, TargetSet, judge_pod, observe_set
 from rollout.plan.observe.upgrade import upgraded
 from rollout.plan.replacement.phases import Records, decode, never_done
 from rollout.plan.snapshot import Snapshot
-from rollout.status.pods import is_down
-from rollout.status.verdict import Status
 
 NO_HOOKS = "no-hooks"
 
@@ -44,6 +42,10 @@ class Observation:
     def deleting(self) -> bool:
         return self.snapshot.rollout.metadata.deletion_timestamp is not None
 
+    @property
+    def leadership(self) -> Leadership:
+        return self.before.leadership or Leadership()
+
     @cached_property
     def deadline(self) -> timedelta:
         return self.spec.deadline
@@ -59,6 +61,10 @@ class Observation:
     @cached_property
     def outdated(self) -> list[Member]:
         return [member for target in self.targets for member in target.outdated]
+
+    @cached_property
+    def surplus(self) -> list[Pod]:
+        return [pod for target in self.targets for pod in target.surplus]
 
     @cached_property
     def changed(self) -> list[TargetSet]:
@@ -84,13 +90,17 @@ class Observation:
 
     def member(self, name: str) -> Member:
         """Also for a pod that is in no set just now: one whose set is gone, or has been scaled down."""
-        set_name, _, ordinal = name.rpartition("-")
+        set_name = name.rpartition("-")[0]
         target = self.sets.get(set_name)
         if target is not None and name in target.members:
             return target.members[name]
         stray = None if target else self.snapshot.pods.get(set_name, {}).get(name)
-        pod, verdict = judge_pod(stray, self.snapshot.removed, timedelta(), self.now)
-        return Member(name, int(ordinal), set_name, pod, verdict, verdict.status is Status.CURRENT, updated=False)
+        return judge_pod(name, stray, self.snapshot.removed, timedelta(), self.now, updated=False)
+
+    def template_of(self, pod: str) -> str:
+        """Its set, and the template that the set has now."""
+        target = self.sets.get(pod.rpartition("-")[0])
+        return f"{target.name}/{target.content(target.revision)}" if target and target in self.targets else ""
 
     def history_of(self, target: TargetSet) -> TargetStatus:
         return self.known.get(target.name) or TargetStatus(target.name)
@@ -98,16 +108,24 @@ class Observation:
     def result(self, check: Check) -> Result | None:
         return self.snapshot.results.get(check.key)
 
-    @cached_property
-    def epoch(self) -> int:
-        """Changes with the spec and whenever a pod comes, goes or turns available: older evidence does not count."""
+    def circumstances(self, without: str = "") -> tuple[object, ...]:
+        """They change with the spec, and when a pod comes, goes or turns available. Older evidence does not count."""
         pods = tuple(
             (m.pod.metadata.uid, m.available and (ready := m.pod.condition("Ready")) and ready.last_transition_time)
             for m in self.members
-            if m.pod is not None
+            if m.pod is not None and m.name != without
         )
-        generation = self.snapshot.rollout.metadata.generation
-        return hash((generation, tuple(target.revision for target in self.targets), pods))
+        return (self.snapshot.rollout.metadata.generation, tuple(target.revision for target in self.targets), pods)
+
+    @cached_property
+    def epoch(self) -> int:
+        return hash(self.circumstances())
+
+    @cached_property
+    def generations(self) -> str:
+        """Changes with the spec, and with any set's template or scale."""
+        sets = (target.statefulset.metadata for target in self.targets)
+        return digest(self.snapshot.rollout.metadata.generation, *((each.uid, each.generation) for each in sets))
 
     @cached_property
     def window_closes_at(self) -> datetime | None:
@@ -119,16 +137,12 @@ class Observation:
 
     @cached_property
     def evictions(self) -> dict[str, EvictionRequest]:
-        """The requests that a drainer still waits on, oldest first. That for a pod that is down needs no answer."""
+        """The requests that a drainer still waits on, oldest first. The webhook itself admits a pod that is lost."""
         if not self.spec.protect.evictions:
             return {}
-        pods = {m.name: m.pod.metadata for m in self.members if m.pod and not is_down(m.pod, self.now)}
+        pods = {m.name: m.uid for m in self.members if m.pod and not (m.down or m.never_started)}
         requests = sorted(eviction_requests(self.snapshot.rollout.metadata).items(), key=lambda item: item[1].first_at)
-        return {
-            name: request
-            for name, request in requests
-            if name in pods and pods[name].uid == request.uid and self.now - request.last_at < ABANDONED_AFTER
-        }
+        return {name: each for name, each in requests if pods.get(name) == each.uid and self.now < each.lapses_at}
 
     @cached_property
     def overrides(self) -> dict[str, bool]:
@@ -154,8 +168,8 @@ def observe(snapshot: Snapshot, spec: Spec, now: datetime) -> Observation:
         pods = _pods_of(statefulset, snapshot.pods.get(name, {}), entry, before, now)
         if _starts_afresh(statefulset, pods, entry, before):
             known[name] = entry = TargetStatus(name)
-        templates = history.known_templates(statefulset, pods, entry, snapshot.results)
-        target = observe_set(statefulset, pods, templates, snapshot.removed, parse_duration(spec.soak), now)
+        revisions = history.known_revisions(statefulset, pods, entry, snapshot.results)
+        target = observe_set(statefulset, pods, revisions, snapshot.removed, spec, now)
         target = history.with_history(target, entry, before)
         sets[name] = history.with_standing(target, unfinished) if spec.target.selects(statefulset) else target
     targets = tuple(target for target in sets.values() if spec.target.selects(target.statefulset))

@@ -69,7 +69,15 @@ def _unfit(obs: Observation) -> Hold | None:
         if not statefulset.on_delete:
             strategy = statefulset.spec.update_strategy.type
             return Hold("contested" if contested else "not-on-delete", name=target.name, detail=strategy)
-    return None
+    return Hold("no-such-container", others=unknown) if (unknown := unknown_containers(obs)) else None
+
+
+def unknown_containers(obs: Observation) -> tuple[str, ...]:
+    """A slip in `spec.containers` would leave a container that votes out of the member."""
+    if not obs.spec.containers or lagging(obs):
+        return ()
+    known = {name for target in obs.targets for names in target.containers.values() for name in names}
+    return tuple(name for name in obs.spec.containers if name not in known)
 
 
 def lagging(obs: Observation) -> Hold | None:

@@ -1,4 +1,4 @@
-"""Reading the status of version 0.1, which stored a stage and no state. Only this module reads a displayed reason."""
+"""Reading the status that earlier versions stored. Only this module reads a displayed reason."""
 
 from datetime import datetime
 
@@ -7,16 +7,19 @@ from msgspec.structs import replace
 from rollout.model.progress import Cause, Clock, Replacement, Stage, State
 from rollout.model.resource import Reason, RolloutStatus
 from rollout.model.spec import Spec
+from rollout.plan.checks import identity
 from rollout.plan.snapshot import Snapshot
 
 
 def upgraded(snapshot: Snapshot, spec: Spec, now: datetime) -> RolloutStatus:
     status = snapshot.rollout.status
-    if all(record.state for record in status.replacements):
+    if all(record.state and (record.generations or not record.uid) for record in status.replacements):
         return status
     failed = status.reason in (Reason.PROGRESS_DEADLINE_EXCEEDED, Reason.ROLLING_BACK)
     records = (r if r.state else _with_state(r, snapshot, spec, now, failed=failed) for r in status.replacements)
-    return replace(status, replacements=tuple(records))
+    return replace(
+        status, replacements=tuple(r if r.generations else _with_witnesses(r, status, spec) for r in records)
+    )
 
 
 def gave_way(status: RolloutStatus) -> bool:
@@ -24,7 +27,18 @@ def gave_way(status: RolloutStatus) -> bool:
     return (status.obstacle or status.reason) == Reason.TARGET_CONFLICT
 
 
+def _with_witnesses(record: Replacement, status: RolloutStatus, spec: Spec) -> Replacement:
+    """Version 0.2 noted only that a pod went past the gates. That opens the way back, but rolls nothing back."""
+    ungated = not record.uid or (status.release and "Gates" in status.release.prior_faults.get(record.pod, ()))
+    gates = () if ungated else tuple(map(identity, spec.gates))
+    suspect = record.stage is not Stage.PREPARING or (record.predecessor and record.failed_checks)
+    if record.state is State.CHOSEN and record.handover:
+        record = replace(record, handover=replace(record.handover, failed_at=record.entered_at))
+    return replace(record, passed_checks=gates, witnesses=gates if suspect else (), generations="unknown")
+
+
 def _with_state(record: Replacement, snapshot: Snapshot, spec: Spec, now: datetime, *, failed: bool) -> Replacement:
+    """Version 0.1 stored a stage and no state."""
     pod = snapshot.pods.get(record.statefulset, {}).get(record.pod)
     uid = pod.metadata.uid if pod else ""
     record = replace(record, entered_at=record.since, cause=Cause.RELEASE if record.uid else Cause.EXTERNAL)

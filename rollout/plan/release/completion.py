@@ -1,46 +1,27 @@
 """Whether a rollout with no outdated pod and no open replacement is complete."""
 
-from dataclasses import dataclass
-
 from rollout.model.progress import ReleaseHooks, Rollback
-from rollout.plan.choose import rules
 from rollout.plan.choose.situation import Situation
 from rollout.plan.holds import Hold
-from rollout.plan.release import analysis, steps
-from rollout.plan.release import hooks as release_hooks
+from rollout.plan.release import analysis, hooks
 
 
-@dataclass(frozen=True, slots=True)
-class Conclusion:
-    hold: Hold
-    release_hooks: ReleaseHooks | None
-    completed: bool = False
-    """Pods have run the templates, which are the last complete ones from now on."""
-
-
-def conclude(situation: Situation, rollback: Rollback | None) -> Conclusion:
-    obs, owed = situation.obs, situation.release_hooks
-    if waiting := _waiting(situation):
-        return Conclusion(waiting, owed)
+def conclude(situation: Situation, rollback: Rollback | None) -> tuple[Hold, ReleaseHooks | None, bool]:
+    """Where it stands, the hooks that it owes, and whether its templates are the last complete ones from now on."""
+    obs, release, owed, health = situation.obs, situation.release, situation.release_hooks, situation.health
     complete = Hold("complete-but-paused" if obs.spec.paused else "complete", numbers=(len(obs.members),))
-    if obs.changed and not any(target.members for target in obs.changed):
-        return Conclusion(complete, owed)  # The release goes on when there are pods to run it.
-    if owed := release_hooks.end(obs, owed):
-        return Conclusion(Hold("no-pod-for-hooks"), owed)
-    if rollback and not rollback.superseded and obs.going_back:
-        complete = Hold("rolled-back", detail=rollback.message)
-    return Conclusion(complete, None, completed=True)
-
-
-def _waiting(situation: Situation) -> Hold | None:
-    obs, release, health = situation.obs, situation.release, situation.health
     if obs.unavailable:
-        return Hold("unavailable", obs.unavailable[0].name)
-    if surplus := rules.surplus_of(obs, ""):
-        return surplus
-    if release is None or (obs.changed and not any(target.members for target in obs.changed)):
-        return None
-    if step := steps.current_step(obs, release):  # Others have moved pods past it.
-        return rules.PAUSED if obs.spec.paused else steps.pause(obs, release, situation.records, step)
-    gate = health.gate_failures[0].hold if health.gate_failures else health.gates_pending
-    return gate or analysis.hold(obs, release, situation.records, final=True)
+        return Hold("unavailable", obs.unavailable[0].name), owed, False
+    if obs.surplus:
+        return Hold("surplus", others=tuple(pod.metadata.name for pod in obs.surplus)), owed, False
+    if obs.changed and not any(target.members for target in obs.changed):  # It goes on when there are pods to run it.
+        return Hold("no-pod-for-hooks") if owed and obs.spec.hooks.after_release else complete, owed, False
+    if step := situation.step_hold:  # Others have moved pods past it.
+        return Hold("paused", rule="paused") if obs.spec.paused else step, owed, False
+    gate = next((failure.hold for failure in health.failures if failure.hold.rule == "gates"), health.gates_pending)
+    if release and (waiting := gate or analysis.hold(obs, release, situation.records, final=True)):
+        return waiting, owed, False
+    if owed := hooks.end(obs, owed):
+        return Hold("no-pod-for-hooks"), owed, False
+    rolled_back = rollback and not rollback.superseded and obs.going_back
+    return Hold("rolled-back", detail=rollback.message) if rollback and rolled_back else complete, None, True

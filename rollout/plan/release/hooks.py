@@ -85,6 +85,8 @@ def with_pod(obs: Observation, state: ReleaseHooks | None, health: Health) -> Re
         return replace(state, pod="")
     if state.pod and obs.member(state.pod).available:
         return state
+    if (run := due(obs, state)) and obs.result(run) and obs.now >= (last_chance(obs, state) or obs.now + obs.deadline):
+        return None  # A deleted rollout does not retry for ever in a pod that is not available.
     strays = [obs.member(name) for entry in obs.absent for name in obs.snapshot.pods.get(entry.name, {})]
     running = [m for m in (*obs.members, *strays) if m.pod and m.pod.status.phase == "Running"]
     best = min(

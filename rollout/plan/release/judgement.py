@@ -1,7 +1,7 @@
 """Whether the release has failed, and the rollback that may follow."""
 
 import dataclasses
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,8 +11,7 @@ from rollout.plan.observe.observation import Observation
 from rollout.plan.release import analysis
 from rollout.plan.replacement import clocks
 from rollout.plan.replacement.evidence import Finding
-from rollout.plan.replacement.follow import is_dormant
-from rollout.plan.replacement.phases import Rejected
+from rollout.plan.replacement.phases import MOVING_CAUSES, Rejected, Stranded
 from rollout.plan.replacement.verify import Verified
 from rollout.plan.snapshot import Restore
 
@@ -20,20 +19,26 @@ MOST_TRIES = 3
 """How often a pod is replaced that keeps coming back outdated."""
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(NamedTuple):
     failure: Hold | None
     rollback: Rollback | None
     restores: list[Restore]
 
 
 def note_failures(obs: Observation, release: Release, verified: Verified) -> Release:
-    """A drain or a person may replace a pod that has failed. That does not mend the release."""
-    recovered = {name for name, evidence in verified.evidence.items() if evidence.finding is Finding.AWAITS_FIXES}
-    records = {name: record for name, record in verified.records.items() if name not in recovered}
-    failed = (name for name, r in records.items() if isinstance(r, Rejected) or name in release.failed_pods)
-    on_trial = (name for name in failed if not (obs.member(name).outdated or is_dormant(obs, records[name])))
-    return replace(release, failed_pods=tuple(on_trial))
+    """A failure belongs to the template. Replacing the pod, or scaling it away, does not mend the release."""
+    records, found = verified.records, verified.evidence
+    rejected = (name for name in found if isinstance(records[name], Rejected) and not obs.member(name).outdated)
+    # A pod that someone else removed, and that is not back, has not met the template.
+    met_it = (name for name in rejected if obs.member(name).updated or records[name].cause in MOVING_CAUSES)
+    mended = {name for name in release.failed_pods if name not in records and obs.member(name).updated}
+    mended |= {
+        name for name in found if found[name].finding is Finding.AWAITS_FIXES or isinstance(records[name], Stranded)
+    }
+    failed = tuple(name for name in dict.fromkeys((*release.failed_pods, *met_it)) if name not in mended)
+    return replace(
+        release, failed_pods=failed, failed_templates=tuple(sorted({obs.template_of(name) for name in failed}))
+    )
 
 
 def judge(obs: Observation, release: Release | None, verified: Verified) -> Judgement:

@@ -1,6 +1,7 @@
-"""When a release begins, and what it has to remember of its pods."""
+"""When a release begins, the state that it is in, and what it has to remember of its pods."""
 
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -17,6 +18,8 @@ from rollout.plan.replacement.evidence import new_restarts
 from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
 from rollout.status.pods import readiness_since
 
+_TAKING_OVER = timedelta(seconds=2)
+
 
 def current(obs: Observation) -> Release | None:
     """The release under way, which is a new one if the templates have changed."""
@@ -28,8 +31,11 @@ def current(obs: Observation) -> Release | None:
     if release is None or (release.revisions != revisions and release.templates != templates):
         # The generations tell two runs of the same template apart, so that a promotion serves only one.
         generations = [target.statefulset.metadata.generation for target in obs.targets]
-        prior = release.prior_faults if release else {}
-        return Release(digest(revisions, *generations), revisions, obs.now, templates=templates, prior_faults=prior)
+        new = Release(digest(revisions, *generations), revisions, obs.now, templates=templates)
+        if release is None:
+            return new
+        failed = tuple(name for name in release.failed_pods if obs.template_of(name) in release.failed_templates)
+        return replace(new, prior_faults=release.prior_faults, failed_pods=failed)
     release = replace(release, revisions=revisions, templates=templates)
     if obs.snapshot.rollout.metadata.annotations.retry == next_retry(release):
         restarts = _restart_counts(release, (member for target in obs.changed for member in target.updated))
@@ -38,14 +44,21 @@ def current(obs: Observation) -> Release | None:
     return release
 
 
-def is_fresh(obs: Observation, release: Release | None) -> bool:
-    """Whether this plan begins it, or gives it another try."""
-    before = obs.before.release
-    return release is not None and (before is None or (before.id, before.retries) != (release.id, release.retries))
-
-
-def in_state(obs: Observation, release: Release | None, state: ReleaseState) -> Release | None:
-    return replace(release, state=state, entered_at=obs.now) if release and release.state is not state else release
+def in_state(
+    obs: Observation, release: Release | None, *, frozen: bool, failed: bool = False, restoring: bool = False
+) -> Release | None:
+    """Any state can follow any other. The release enters the first one of this table whose condition holds."""
+    if release is None:
+        return None
+    transitions = {
+        ReleaseState.FROZEN: frozen,
+        ReleaseState.ROLLING_BACK: restoring,
+        ReleaseState.FAILED: failed,
+        ReleaseState.AT_STEP: release.step_reached_at is not None,
+        ReleaseState.ROLLING: True,
+    }
+    state = next(state for state, holds in transitions.items() if holds)
+    return release if release.state is state else replace(release, state=state, entered_at=obs.now)
 
 
 def note_successors(obs: Observation, release: Release, records: Records) -> Release:
@@ -81,18 +94,11 @@ def _restart_counts(release: Release, members: Iterable[Member]) -> dict[str, in
     return {key: count for each in counts for key, count in each.items()}
 
 
-def note_predecessors(obs: Observation, release: Release, chosen: Iterable[tuple[Member, bool]]) -> Release:
-    """Remember how pods were failing before the release. Each comes with whether it went past its gates."""
-    prior = dict(release.prior_faults)
-    for member, ungated in chosen:
-        if member.outdated and member.name not in obs.rejected:
-            found = faults.prior_faults(member, obs.now - obs.deadline)
-            found |= {faults.GATES} if ungated and obs.spec.gates else set()
-        else:
-            found = set(prior.get(member.name, ())) - (set() if ungated else {faults.GATES})
-        prior.pop(member.name, None)
-        prior |= {member.name: tuple(sorted(found))} if found else {}
-    return replace(release, prior_faults=prior)
+def note_predecessors(obs: Observation, release: Release, chosen: Iterable[Member]) -> Release:
+    """Remember how pods were failing before the release."""
+    old = (member for member in chosen if member.outdated and not member.rejected)
+    found = {member.name: tuple(sorted(faults.prior_faults(member, obs.now - obs.deadline))) for member in old}
+    return replace(release, prior_faults={name: each for name, each in (release.prior_faults | found).items() if each})
 
 
 def updated_externally(obs: Observation, release: Release, records: Records, *, held: bool) -> Iterator[Member]:
@@ -104,7 +110,11 @@ def updated_externally(obs: Observation, release: Release, records: Records, *, 
         known = obs.history_of(target)
         moved = parse_ordinals(known.ordinals) - seen_updated(target, known)
         for member in target.updated:
-            if member.ordinal in moved and not _on_purpose(records.get(member.name)):
+            record = records.get(member.name)
+            # A pod that was gone when this controller took over may have been removed by the one before it.
+            seen = record.since if record else member.pod and member.pod.metadata.creation_timestamp
+            ours = _on_purpose(record) or not seen or seen < obs.snapshot.in_charge_since + _TAKING_OVER
+            if member.ordinal in moved and not ours:
                 yield member
 
 

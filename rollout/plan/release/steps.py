@@ -11,7 +11,7 @@ from rollout.model.spec import MANUAL, Step, scaled
 from rollout.plan.holds import Hold
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import analysis
-from rollout.plan.replacement.phases import Records
+from rollout.plan.replacement.phases import Records, Stranded
 
 
 def current_step(obs: Observation, release: Release | None) -> Step | None:
@@ -45,26 +45,28 @@ def advance(obs: Observation, release: Release, records: Records) -> Release:
             return replace(release, step_reached_at=None)  # The pause of a canary that turns unwell starts over.
         release = replace(release, step_reached_at=release.step_reached_at or obs.now)
         timed_out = step.pause != MANUAL and obs.now >= _pause_ends(obs, release, step)
-        if promoted != promotion(release, full=False) and not (timed_out and not _analysis(obs, release, records)):
+        if promoted != promotion(release, full=False) and not (
+            timed_out and not analysis.hold(obs, release, records, final=True)
+        ):
             return release
         release = replace(release, step=release.step + 1, step_reached_at=None)
     return release
 
 
 def _unsettled(obs: Observation, records: Records) -> bool:
-    """A drain of old pods does not disturb the pause."""
-    return any(record.cause is not Cause.EVICTION or obs.member(name).updated for name, record in records.items())
-
-
-def _analysis(obs: Observation, release: Release, records: Records) -> Hold | None:
-    return analysis.hold(obs, release, records, final=True)
+    """A drain of old pods does not disturb the pause, nor does a stranded pod beside a canary that runs."""
+    runs = any(member.available for target in obs.changed for member in target.updated)
+    open_ = {name: record for name, record in records.items() if not (runs and isinstance(record, Stranded))}
+    return any(record.cause is not Cause.EVICTION or obs.member(name).updated for name, record in open_.items())
 
 
 def _pause_ends(obs: Observation, release: Release, step: Step) -> datetime:
     return (release.step_reached_at or obs.now) + parse_duration(step.pause)
 
 
-def pause(obs: Observation, release: Release, records: Records, step: Step) -> Hold:
+def pause(obs: Observation, release: Release | None, records: Records) -> Hold | None:
+    if not (release and (step := current_step(obs, release))):
+        return None
     numbers = (release.step + 1, _updated(obs))
     if release.step_reached_at is None:
         for target in obs.changed:
@@ -72,7 +74,7 @@ def pause(obs: Observation, release: Release, records: Records, step: Step) -> H
             if held and (first := target.unavailable[0]).outdated and not first.ready:
                 return Hold("step-withheld", held.name, (first.name,), numbers=numbers, rule="steps")
         return Hold("step-full", numbers=numbers, rule="steps")
-    measured = _analysis(obs, release, records)
+    measured = analysis.hold(obs, release, records, final=True)
     if step.pause == MANUAL:
         return Hold("step-manual", numbers=numbers, because=measured, rule="steps")
     ends = _pause_ends(obs, release, step)

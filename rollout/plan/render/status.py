@@ -1,28 +1,125 @@
-"""Writing a plan down as status. Text is made last, and no decision reads it."""
+"""Writing a decision down as a plan and its status."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rollout.model.meta import Condition
-from rollout.model.resource import Phase, RolloutStatus
+from rollout.model.progress import Leadership, Release, ReleaseHooks, Rollback
+from rollout.model.resource import Phase, Reason, RolloutStatus
 from rollout.model.spec import Target
-from rollout.model.text import printable, shorten, some
+from rollout.model.text import some
+from rollout.plan import needs
+from rollout.plan.checks import Check
+from rollout.plan.choose.selection import Choice
+from rollout.plan.choose.situation import Situation
+from rollout.plan.holds import Hold
 from rollout.plan.observe import history
+from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.snapshot import Explanation
+from rollout.plan.render import explain, words
+from rollout.plan.replacement import handover, hooks
+from rollout.plan.replacement.phases import Successor, Undraining, encode
+from rollout.plan.replacement.verify import Verified
+from rollout.plan.snapshot import Explanation, Plan, Restore
 
-_LONGEST_MESSAGE = 1000
 _MOST_NAMES = 6
+# A budget's status, or an election, trails each replacement by a moment. That is not worth the phase Blocked.
+_SETTLING, _SETTLES = timedelta(seconds=2), (Reason.DISRUPTION_BUDGET, Reason.LEADER_UNKNOWN)
 
 
-def with_counts(obs: Observation, *, completed: bool) -> RolloutStatus:
-    generation = obs.snapshot.rollout.metadata.generation
+class Decision(NamedTuple):
+    """All that a plan has settled."""
+
+    situation: Situation
+    choice: Choice
+    standing: Hold | None
+    """None while pods are being replaced."""
+    release: Release | None
+    release_hooks: ReleaseHooks | None
+    rollback: Rollback | None
+    checks: Sequence[Check]
+    verified: Verified = Verified({}, {}, [])
+    completed: bool = False
+    progressed: bool = False
+    restores: Sequence[Restore] = ()
+    wake: Sequence[datetime] = ()
+    moved: Sequence[Member] = ()
+    obstructed: bool = False
+
+
+def render(decision: Decision) -> Plan:
+    situation, choice, rollback = decision.situation, decision.choice, decision.rollback
+    obs, spec, records = situation.obs, situation.obs.spec, choice.records.values()
+    removals = (record.since for record in records if record.uid and isinstance(record, Successor))
+    progress = (
+        obs.now if decision.progressed else max(filter(None, (obs.before.last_progress_time, *removals)), default=None)
+    )
+    runs = needs.hook_runs(obs, choice.records, decision.release_hooks)
+    told = _standing(decision, explain.most_telling(hooks.hold(obs, run) for run in runs), progress)
+    if rollback and not rollback.message and situation.failure and isinstance(situation.failure.because, Hold):
+        rollback = replace(rollback, message=words.say(obs, situation.failure.because))
+    busy = (decision.release or records or choice.queue) and situation.leadership != Leadership()
+    status = replace(
+        _with_counts(obs, completed=decision.completed),
+        last_progress_time=progress,
+        obstacle=words.WORDS[decision.standing.why].reason if decision.standing and decision.obstructed else None,
+        release=decision.release,
+        replacements=tuple(map(encode, records)),
+        leadership=situation.leadership if busy else None,
+        release_hooks=decision.release_hooks,
+        evictions=() if decision.obstructed else tuple(explain.evictions(obs, choice, told)),
+        rollback=rollback,
+    )
+    # A record that is withdrawn or that has paid its hooks takes its next step in the next plan.
+    unfinished = any(isinstance(record, Undraining) and record.entered_at == obs.now for record in records)
+    withdrawn = choice.queue and not choice.removals and not obs.records.keys() <= choice.records.keys()
+    moments = (told.until, *decision.wake, *needs.timers(situation, choice, decision.release_hooks))
+    has_hooks = spec.has_hooks or bool(spec.hooks.before_release or spec.hooks.after_release)
+    # Without the record, the next leader would take our removal for someone else's.
+    relied_on = spec.on_failure == "Rollback" or spec.steps or spec.protect.evictions or spec.protect.revisions
+    actions = filter(None, (handover.action(obs, record) for record in records))
+    hold = next((words.explain(obs, hold) for hold in choice.holds.values()), None)
+    return Plan(
+        status=with_explanation(status, told, obs.before, obs.now),
+        removals=choice.removals,
+        restores=decision.restores,
+        checks={check.key: check for check in (*decision.checks, *runs, *actions)},
+        wake_at=obs.now if unfinished or withdrawn else min((t for t in moments if t and t > obs.now), default=None),
+        write_ahead=bool(has_hooks or relied_on or handover.configured(obs)),
+        has_hooks=has_hooks,
+        queue=choice.queue,
+        explanation=told,
+        hold=hold or (None if choice.removals or told.phase is Phase.COMPLETE else told),
+        notices=list(explain.notices(situation, choice.records, runs, decision.moved)),
+        finished=[obs.now - record.since for record in decision.verified.done if record.uid],
+    )
+
+
+def _standing(decision: Decision, hook: Hold | None, progress: datetime | None) -> Explanation:
+    situation, choice, hold = decision.situation, decision.choice, decision.standing
+    obs, of_records = situation.obs, (explain.of_record(situation.obs, record) for record in choice.records.values())
+    if hold and hold.why in ("deleting", "no-pod-for-hooks"):
+        hold = hook or explain.most_telling(of_records) or hold
+    if hold and not choice.removals and not (choice.holds and words.WORDS[hold.why].phase is Phase.COMPLETE):
+        return words.explain(obs, hold)
+    hold = Hold("paused", rule="paused") if obs.spec.paused and decision.release else situation.failure
+    hold = hold or explain.going_on(obs, choice, decision.verified.evidence, hook)
+    waiting = explain.most_telling(choice.holds.values()) or explain.most_telling(of_records)
+    told = words.explain(obs, hold or waiting or Hold("open", others=tuple(choice.records)))
+    if hold is None and told.reason in _SETTLES and progress and obs.now < progress + _SETTLING:
+        return Explanation(Phase.PROGRESSING, Reason.REPLACING_PODS, told.message, until=progress + _SETTLING)
+    return explain.with_way_out(situation, told, choice)
+
+
+def _with_counts(obs: Observation, *, completed: bool) -> RolloutStatus:
+    status = replace(obs.before, observed_generation=obs.snapshot.rollout.metadata.generation)
     if obs.spec.target == Target():  # An invalid target names no set, and must not cost the sets their history.
-        return replace(obs.before, observed_generation=generation)
+        return status
     return replace(
-        obs.before,
-        observed_generation=generation,
+        status,
         replicas=len(obs.members),
         updated_replicas=sum(len(target.updated) for target in obs.targets if target.statefulset.observed),
         available_replicas=len(obs.members) - len(obs.unavailable),
@@ -32,15 +129,11 @@ def with_counts(obs: Observation, *, completed: bool) -> RolloutStatus:
     )
 
 
-def one_line(message: str) -> str:
-    return shorten(printable(message), _LONGEST_MESSAGE)
-
-
 def with_explanation(status: RolloutStatus, told: Explanation, before: RolloutStatus, now: datetime) -> RolloutStatus:
     """The times of the phase and of the conditions are kept from `before` where nothing changed."""
     phase, reason = told.phase, told.reason.value
     rule = f" (rule: {told.rule})" if told.rule and phase in (Phase.BLOCKED, Phase.PAUSED) else ""
-    message = one_line(told.message) + rule
+    message = words.one_line(told.message) + rule
     since = before.phase_since if before.phase is phase else now.replace(microsecond=0)
     stalled, complete = told.stalled or phase is Phase.FAILED, phase is Phase.COMPLETE
     status = replace(status, phase=phase, reason=reason, message=message, phase_since=since)

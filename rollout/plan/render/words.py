@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from rollout.model.resource import Phase, Reason
-from rollout.model.text import count, some
+from rollout.model.text import count, printable, shorten, some
 from rollout.plan.holds import Hold, Limit, Refusal, Why
 from rollout.plan.observe.observation import Observation
 from rollout.plan.snapshot import Explanation
@@ -36,7 +36,6 @@ R = Reason
 _PATCH = """'{{"spec":{{"updateStrategy":{{"type":"OnDelete","rollingUpdate":null}}}}}}'"""
 _WAY_OUT = "fix the template, or go back with {w:undo}"
 _REACHED = "{w.step} is reached, with {w.pods} updated"
-_FIND_LEADER = "The rollout goes on when order.last finds it"
 _CREATE = "Create it, or correct spec.target"
 
 # fmt: off
@@ -48,6 +47,8 @@ WORDS: dict[Why, Words] = {
         "The release was rolled back to the last complete revision. {h.detail}"),
     "deleting": _going(R.DELETING, "Cleaning up"),
     "invalid-spec": _blocked(R.INVALID_SPEC, "{h.detail}", "No pod is removed until that is corrected", stalled=True),
+    "no-such-container": _blocked(R.INVALID_SPEC, "spec.containers: no template has an ordinary container {w.others}",
+        "No pod is removed until that is corrected", stalled=True),
     "conflict": _blocked(R.TARGET_CONFLICT, "StatefulSet {h.name} belongs to the older StatefulRollout {w.others}",
         "Delete one of the two, or change its target", stalled=True),
     "no-such-set": _blocked(R.TARGET_NOT_FOUND, "There is no StatefulSet {h.name} in namespace {w.namespace}", _CREATE),
@@ -72,8 +73,7 @@ WORDS: dict[Why, Words] = {
     "paused": Words(Phase.PAUSED, R.PAUSED, "spec.paused is true", "Go on with {w:resume}"),
     "group-settles": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits a moment for the other templates of its group"),
     "drain-settles": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits a moment for the evictions of its followers"),
-    "no-window": _blocked(R.OUTSIDE_WINDOW, "Pod {h.pod} waits for a window"),
-    "window": _blocked(R.OUTSIDE_WINDOW, "Pod {h.pod} waits for a window", "The next one opens at {w.opening}"),
+    "window": _blocked(R.OUTSIDE_WINDOW, "Pod {h.pod} waits for a window", "{w.opening}"),
     "step-withheld": _blocked(R.POD_UNAVAILABLE, "{w.step} counts on pod {h.pod}, which OrderedReady holds back",
         "{w.culprit}"),
     "step-full": _going(R.REPLACING_PODS, "{w.step} allows no more pods"),
@@ -93,14 +93,17 @@ WORDS: dict[Why, Words] = {
     "behind-unready": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} waits for {w.others}, because {w.because}",
         "{w.culprit}"),
     "not-its-turn": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for its turn"),
-    "zones-pending": _going(R.CHECKING, "Looking up the pods' zones"),
+    "zones-pending": _going(R.CHECKING, "Looking up the pods' nodes"),
     "zone-unknown": _blocked(R.TOPOLOGY_UNKNOWN, "The zone of pod {h.pod} is unknown: {h.detail}"),
     "looking-up": _going(R.CHECKING, "Looking up the leader"),
-    "lookup-failed": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: {h.detail}", _FIND_LEADER),
-    "lookup-fails": _blocked(R.LEADER_UNKNOWN, "The leader lookup fails: {h.detail}"),
-    "no-leader": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: no pod answers as the leader", _FIND_LEADER),
-    "no-leader-label": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: no pod has the labels {h.name}",
-        _FIND_LEADER),
+    "leader-unknown": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: {w.no_leader}",
+        "The rollout goes on when order.last finds it"),
+    "silent-leader": _blocked(R.LEADER_UNKNOWN, "Pod {h.pod} was last seen to lead, and does not say that it follows",
+        "The rollout goes on when it answers order.last"),
+    "no-candidate": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} leads, and no pod is available to take over"),
+    "slow-drainer": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for {w.others}, whose drainer asks more often"),
+    "budget-taken": _blocked(R.DISRUPTION_BUDGET, "The room in PodDisruptionBudget {h.name} is taken by {w.others}",
+        "Pod {h.pod} goes when there is more"),
     "budgets": _blocked(R.MULTIPLE_DISRUPTION_BUDGETS,
         "Pod {h.pod} is selected by the PodDisruptionBudgets {w.others}, and Kubernetes evicts no such pod",
         "Make their selectors disjoint, or set respectDisruptionBudgets to false"),
@@ -109,7 +112,6 @@ WORDS: dict[Why, Words] = {
         "The rollout goes on when it allows a disruption"),
     "hooks": _going(R.RUNNING_HOOK, "Hooks are running"),
     "undraining": _going(R.RUNNING_HOOK, "Pod {h.pod} is being put back in service"),
-    "putting-back": _going(R.RUNNING_HOOK, "A pod is put back in service"),
     "starts-over": _going(R.REPLACING_PODS, "Pod {h.pod} is put back in service"),
     "hook": _going(R.RUNNING_HOOK, "Running the {w.hook}{w.for_pod}"),
     "hook-failed": _blocked(R.HOOK_FAILED, "The {w.hook} failed{w.for_pod}: {h.detail}",
@@ -118,7 +120,7 @@ WORDS: dict[Why, Words] = {
     "no-pod-for-hooks": _going(R.RUNNING_HOOK, "Waiting for a pod to run the afterRelease hooks in"),
     "gate": _going(R.CHECKING, "Checking gate {h.name}"),
     "gate-flapped": _going(R.CHECKING, "Checking gate {h.name} anew, because the readiness of pod {h.pod} has changed"),
-    "gate-failed": _blocked(R.GATE_FAILED, "Gate {h.name} does not pass: {h.detail}",
+    "gate-failed": _blocked(R.GATE_FAILED, "Gate {h.name} does not pass{w.after}: {h.detail}",
         "The rollout goes on when it does"),
     "handing-over": _going(R.HANDING_OVER, "Pod {h.pod} hands leadership over to {w.others}"),
     "handover-failed": _blocked(R.HANDOVER_FAILED, "Pod {h.pod} has not handed leadership over: {h.detail}",
@@ -145,9 +147,8 @@ WORDS: dict[Why, Words] = {
         "It goes on once the pod has stayed ready for {w.deadline}, or with {w:retry}. Otherwise " + _WAY_OUT),
     "late": _failed(R.PROGRESS_DEADLINE_EXCEEDED, "Pod {h.pod} is not done after {w.deadline}. {w.because}",
         "The rollout goes on if it recovers. Otherwise " + _WAY_OUT),
-    "failed-pod": _failed(R.PROGRESS_DEADLINE_EXCEEDED,
-        "Pod {w.others} has failed, and is being replaced on the same template",
-        "The rollout goes on once it is done. Otherwise " + _WAY_OUT),
+    "failed-pod": _failed(R.PROGRESS_DEADLINE_EXCEEDED, "Pod {w.others} has failed on this template",
+        "The rollout goes on once a pod of that name is done on it, or with {w:retry}. Otherwise " + _WAY_OUT),
     "came-back-outdated": _failed(R.REPLACEMENT_OUTDATED,
         "Pod {w.others} came back on an outdated revision {w.times}, so it is left alone",
         "Find what changes its controller-revision-hash label, then delete it by hand or change the template"),
@@ -186,6 +187,10 @@ def say(obs: Observation, hold: Hold) -> str:
     return WORDS[hold.why].what.format(h=hold, w=_Wording(obs, hold))
 
 
+def one_line(message: str) -> str:
+    return shorten(printable(message), 1000)
+
+
 def command(obs: Observation, verb: str, *arguments: str) -> str:
     """A hint that can be pasted."""
     metadata = obs.snapshot.rollout.metadata
@@ -199,6 +204,10 @@ class _Wording:
         self._obs, self._hold = obs, hold
         self.namespace, self.deadline = obs.snapshot.rollout.metadata.namespace, obs.spec.progress_deadline
         self.others, self.for_pod = some(hold.others), hold.pod and f" for pod {hold.pod}"
+        self.after = hold.pod and f" since pod {hold.pod} came back"
+        self.no_leader = hold.detail or (
+            f"no pod has the labels {hold.name}" if hold.name else "no pod answers as the leader"
+        )
         self.hook = hold.name.replace("/", " hook ")
         first, last = (hold.numbers[0], hold.numbers[-1]) if hold.numbers else (0, 0)
         self.step, self.pods, self.times = (
@@ -234,9 +243,10 @@ class _Wording:
     @property
     def opening(self) -> str:
         until, zone = self._hold.until, self._hold.name
-        return f"{until.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M} {zone}" if until else ""
+        return f"The next one opens at {until.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M} {zone}" if until else ""
 
     @property
     def stuck(self) -> str:
-        name = self._hold.name
+        stuck = (pod for pod in self._obs.surplus if not (pod.ready or pod.metadata.deletion_timestamp))
+        name = max((pod.metadata.name for pod in stuck), default="")
         return name and f". If an unready pod holds that up, run `kubectl -n {self.namespace} delete pod {name}`"

@@ -1,9 +1,11 @@
 """How a successor is doing, and whether the release is to blame."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from rollout.model.progress import Cause, Release
+from rollout.plan import guard
 from rollout.plan.holds import Hold
 from rollout.plan.observe.health import LOOKING_UP, Failure, Health
 from rollout.plan.observe.members import Member
@@ -23,6 +25,8 @@ class Finding(Enum):
     """It fails, and all points at the release."""
     EXCUSED = auto()
     """It fails, but the cause may lie elsewhere."""
+    AS_BEFORE = auto()
+    """It is unavailable in the same way as the pod before it was."""
     ON_HOLD = auto()
     """It could not be done now, however good the release: it waits for its turn, or a check is misconfigured."""
     AWAITS_FIXES = auto()
@@ -42,11 +46,10 @@ class Evidence:
 
 def weigh(obs: Observation, record: Successor, records: Records, release: Release | None, health: Health) -> Evidence:
     member = obs.member(record.pod)
-    prior = release.prior_faults.get(member.name, ()) if release else ()
     if release and record.cause is Cause.RELAPSE and (count := new_restarts(obs, member, release)):
         return Evidence(Finding.RESTARTING, Hold("restarted", numbers=(count,)))
     if not member.available:
-        evidence = _unavailable(obs, record, records, prior)
+        evidence = _unavailable(obs, record, records, release.prior_faults if release else {})
     elif run := hooks.due(obs, record):
         result, why = obs.result(run), Hold("after-pod", name=run.hook.name)
         if result is None or result.inconclusive:
@@ -54,7 +57,7 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
         else:
             evidence = Evidence(_blame(_ours(record) and not obs.unavailable), why, failed_checks=True)
     else:
-        evidence = _checked(obs, record, records, health, prior)
+        evidence = _checked(obs, record, records, health)
     if evidence.finding is Finding.WELL:
         return evidence
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.
@@ -78,7 +81,7 @@ def new_restarts(obs: Observation, member: Member, release: Release) -> int:
 def failing_alone(obs: Observation, failure: Failure) -> frozenset[str]:
     """The updated pods that fail it while others pass. If all fail, the check itself may be wrong."""
     updated = all(obs.member(name).on_trial for name in failure.pods)
-    others_pass = len(failure.pods) < len(obs.members) or len(obs.members) == 1
+    others_pass = failure.passed_on or len(obs.members) == 1
     return failure.pods if updated and others_pass and not failure.inconclusive else frozenset()
 
 
@@ -90,48 +93,54 @@ def _blame(to_blame: bool) -> Finding:
     return Finding.FAULT if to_blame else Finding.EXCUSED
 
 
-def _unavailable(obs: Observation, record: Successor, records: Records, prior: tuple[str, ...]) -> Evidence:
-    member = obs.member(record.pod)
+def _unavailable(
+    obs: Observation, record: Successor, records: Records, priors: Mapping[str, tuple[str, ...]]
+) -> Evidence:
+    member, prior = obs.member(record.pod), set(priors.get(record.pod, ()))
     why = Hold("verdict", detail=member.verdict.message)
     if member.verdict.status is Status.TERMINATING or member.ready:
         return Evidence(Finding.SLOW, why)
     found = faults.faults(member)
-    if found <= set(prior):
-        return Evidence(Finding.EXCUSED, Hold("as-before", detail=member.verdict.message))
+    if found <= prior:
+        # Between two crashes a pod is merely not ready, and so is one that has been mended and is starting.
+        alike = found != {faults.NOT_READY} or record.fault or prior - {"Gates"} == found
+        stranded = alike and faults.NOT_READY in prior and member.pod and not record.successor
+        return Evidence(Finding.AS_BEFORE if stranded else Finding.EXCUSED, replace(why, why="as-before"))
     crashes = bool(faults.container_faults(member.pod) or (record.fault and found == {faults.NOT_READY}))
     if not _ours(record):  # Not our replacement: its node may be at fault, so only a crash counts against the release.
         return Evidence(_blame(crashes), why)
     # Readiness may depend on other members, so it proves nothing while a pod that the release has not touched is out.
-    untouched_is_out = any(_is_untouched(obs, other, records.get(other.name)) for other in obs.unavailable)
+    others = (other for other in obs.unavailable if other is not member)
+    untouched_is_out = any(
+        _is_untouched(other, records.get(other.name), priors.get(other.name, ())) for other in others
+    )
     return Evidence(_blame(crashes or member.broken or not untouched_is_out), why)
 
 
-def _is_untouched(obs: Observation, member: Member, record: Record | None) -> bool:
-    """Whether it is old, is in a set that the release leaves alone, or was taken away by someone else."""
+def _is_untouched(member: Member, record: Record | None, prior: tuple[str, ...]) -> bool:
+    """Whether it is old, was out before, is in a set that the release leaves alone, or was taken by someone else."""
     taken = member.pod is None and record is not None and not _ours(record)
-    return taken or not member.on_trial
+    return taken or faults.NOT_READY in prior or not member.on_trial
 
 
-def _checked(obs: Observation, record: Successor, records: Records, health: Health, prior: tuple[str, ...]) -> Evidence:
+def _checked(obs: Observation, record: Successor, records: Records, health: Health) -> Evidence:
     others_rejected = obs.rejected - {record.pod}
-    failures = [failure for failure in health.gate_failures if not failure.only_on(others_rejected)]
-    if health.lookup_failure and record.pod in health.lookup_failure.pods:
-        failures.append(health.lookup_failure)
+    failures = [
+        f
+        for f in health.failures
+        if (record.pod in f.pods if f.hold is health.no_leader else not f.only_on(others_rejected))
+    ]
     if not failures:
         pending = health.gates_pending or (LOOKING_UP if health.lookup_pending else None)
         return Evidence(Finding.PENDING, Hold("unchecked"), pending) if pending else Evidence(Finding.WELL)
 
     conclusive = [failure for failure in failures if not failure.inconclusive]
-    own = [failure for failure in conclusive if not failure.pods or record.pod in failure.pods]
-    first = (own or conclusive or failures)[0]
-    # A check on the whole application speaks of this pod only if it passed just before the pod went.
-    suspect = bool(own) and bool(record.uid) and faults.GATES not in prior
+    own = [f for f in conclusive if record.pod in f.pods or (not f.pods and f.check in record.witnesses)]
+    why, suspect = (own or conclusive or failures)[0].hold, bool(own and record.uid)
     if not conclusive:
-        return Evidence(Finding.ON_HOLD, first.summary, first.hold)
+        return Evidence(Finding.ON_HOLD, why, why)
     if any(records[name].failed_checks for name in others_rejected & records.keys()):
-        named = any(failure.pods for failure in own)
-        return Evidence(Finding.ON_HOLD if named else Finding.AWAITS_FIXES, first.summary, first.hold, suspect)
-    alone = any(record.pod in failing_alone(obs, failure) for failure in own)
-    whole = suspect and _ours(record) and not others_rejected and any(not failure.pods for failure in own)
-    to_blame = (alone or whole) and not obs.unavailable
-    return Evidence(_blame(to_blame), first.summary, first.hold, suspect)
+        return Evidence(Finding.ON_HOLD if any(f.pods for f in own) else Finding.AWAITS_FIXES, why, why, suspect)
+    # A check on the whole application may be failing over another rejected pod, or over a drain.
+    witnessed = any(guard.witness(obs, record, f) for f in own if f.pods or (_ours(record) and not others_rejected))
+    return Evidence(_blame(witnessed and not obs.unavailable), why, why, suspect)

@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 
 from rollout.model.workloads import ContainerStatus, Pod
 from rollout.plan.observe.members import Member
-from rollout.status.pods import BROKEN_CONTAINER_REASONS, later
+from rollout.plan.observe.observation import Observation
+from rollout.status.pods import BROKEN_CONTAINER_REASONS, DOWN_AFTER, later, readiness_since
 
 NOT_READY = "NotReady"
-GATES = "Gates"
-"""The gates had not passed when the pod went."""
 MOST_RESTARTS = 3
 
 _NOTICED_WITHIN = timedelta(seconds=10)  # From a crash until the kubelet reports the pod unready.
@@ -40,6 +39,14 @@ def _has_served(pod: Pod | None, container: ContainerStatus) -> bool:
 def faults(member: Member) -> set[str]:
     """Why a member is not ready."""
     return container_faults(member.pod) or {_UNSCHEDULABLE if member.verdict.reason == _UNSCHEDULABLE else NOT_READY}
+
+
+def lasting(obs: Observation, member: Member) -> bool:
+    """Whether a container that `spec.containers` names is broken, in a pod that has been unready for 30 s."""
+    named = member.pod and any(
+        fault.partition("/")[2] in member.pod.named_member for fault in container_faults(member.pod)
+    )
+    return bool(named and member.pod and obs.now >= (readiness_since(member.pod) or obs.now) + DOWN_AFTER)
 
 
 def prior_faults(member: Member, lately: datetime) -> set[str]:

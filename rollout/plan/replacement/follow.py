@@ -18,7 +18,6 @@ from rollout.plan.replacement.phases import (
     Undraining,
     Verifying,
     enter,
-    out_of_service,
 )
 
 
@@ -54,7 +53,7 @@ def _follow(obs: Observation, record: Record, *, spec_is_valid: bool) -> Record 
         followed = enter(enter(record, Starting, obs.now), Undraining, obs.now, clock=None)
     elif isinstance(record, Undraining):
         followed = _back_in_service(obs, record, member) if spec_is_valid else record
-    elif not (out_of_service(record) or record.predecessor or record.cause is Cause.EVICTION):
+    elif not (record.drained or record.handover or record.predecessor or record.cause is Cause.EVICTION):
         followed = None  # Its removal has failed, and nothing is owed to it or promised: it is judged afresh.
     expected_back = record.statefulset in (entry.name for entry in obs.absent) or not spec_is_valid
     if followed and (obs.deleting or (is_dormant(obs, followed) and not expected_back)):
@@ -64,8 +63,9 @@ def _follow(obs: Observation, record: Record, *, spec_is_valid: bool) -> Record 
 
 def _follow_successor(obs: Observation, record: Record, member: Member) -> Successor | None:
     if not isinstance(record, Successor):
-        cause = record.cause if isinstance(record, Removing) else Cause.EXTERNAL
-        record = enter(record, Starting, obs.now, since=obs.now, failed_checks=False, clock=None, cause=cause)
+        cause, passed = (record.cause, record.passed_checks) if isinstance(record, Removing) else (Cause.EXTERNAL, ())
+        record = enter(record, Starting, obs.now, since=obs.now, failed_checks=False, clock=None)
+        record = replace(record, cause=cause, witnesses=passed)
     if record.successor not in ("", member.uid):
         record = _unless_rejected(obs, record, Starting, successor="")
         record = replace(record, failed_checks=False, cause=record.cause if record.uid else Cause.EXTERNAL)
@@ -96,7 +96,7 @@ def _back_in_service(obs: Observation, record: Undraining, member: Member) -> Re
         record = replace(record, clock=clocks.running(obs, record.clock))
         if not clocks.expired(obs, record.clock):
             return record
-    return as_successor(obs, record, Verifying)
+    return as_successor(obs, record, Verifying if member.available else Starting)
 
 
 def as_successor(obs: Observation, record: Leaving | Undraining, phase: type[Successor]) -> Successor | None:
@@ -116,7 +116,9 @@ def _only_debts(obs: Observation, record: Record, member: Member) -> Record | No
     comes_back = target is not None and not target.statefulset.metadata.deletion_timestamp
     if not hooks.owed(obs, record) or (member.pod is None and not comes_back):
         return None
-    # A deleted rollout cannot wait for ever for a successor that may never be available, or never come.
-    if obs.deleting and not hooks.due(obs, record) and obs.now >= record.since + obs.deadline:
-        return _unless_rejected(obs, record, AfterHooks, successor=member.uid) if member.pod else None
-    return record
+    if not obs.deleting or obs.now < record.since + obs.deadline:
+        return record
+    # A deleted rollout cannot wait for ever for a pod that may never be available, or never come. It tries once.
+    if run := hooks.due(obs, record):
+        return None if obs.result(run) and not member.available else record
+    return _unless_rejected(obs, record, AfterHooks, successor=member.uid) if member.pod else None

@@ -24,6 +24,8 @@ class _Phase(Struct, frozen=True, kw_only=True):
     zone: str = ""
     no_hooks: bool = False
     failed_checks: bool = False
+    witnesses: tuple[str, ...] = ()
+    generations: str = ""
     clock: Clock | None = None
 
     @property
@@ -36,6 +38,7 @@ class _StillThere(_Phase, frozen=True, kw_only=True):
     drained: bool = False
     predecessor: str = ""
     handover: HandoverStatus | None = None
+    passed_checks: tuple[str, ...] = ()
 
 
 class Chosen(_StillThere, frozen=True, kw_only=True):
@@ -55,6 +58,7 @@ class Draining(_StillThere, frozen=True, kw_only=True):
 
 class Removing(_StillThere, frozen=True, kw_only=True):
     state = State.REMOVING
+    granted_until: datetime | None = None
     hooks_done: tuple[str, ...] = ()
 
 
@@ -73,6 +77,10 @@ class Starting(_Gone, frozen=True, kw_only=True):
     state = State.STARTING
     successor: ClassVar[str] = ""
     hooks_done: ClassVar[tuple[str, ...]] = ()
+
+
+class Stranded(Starting, frozen=True, kw_only=True):
+    state = State.STRANDED
 
 
 class _Back(_Gone, frozen=True, kw_only=True):
@@ -101,6 +109,7 @@ Records = Mapping[str, Record]
 """The open replacements, by pod name."""
 
 _TAKEN, _NEWER, _LOST = "someone else removed it", "a newer template", "the successor is lost"
+_HELD, _AS_BEFORE = "the guard holds it again", "it is out as the pod before it was"
 _WITHDRAWN = {
     Starting: f"{_TAKEN}, or a successor is withdrawn",
     Undraining: "withdrawn after an earlier beforePod",
@@ -114,16 +123,18 @@ TRANSITIONS: Mapping[type[Record], Mapping[Any, str]] = {
         **_WITHDRAWN,
     },
     Draining: {Removing: "hooks ran, gates pass", Undraining: "withdrawn", Starting: _TAKEN},
-    Removing: {Starting: "the pod is on its way out", Draining: "a hook was added", Undraining: "withdrawn"},
+    Removing: {Starting: "the pod is on its way out", Draining: _HELD, HandingOver: _HELD, Undraining: "withdrawn"},
     Starting: {
         AfterHooks: "the successor is available",
         Rejected: "deadline",
         Chosen: _NEWER,
         Undraining: "the pod has stayed after all",
+        Stranded: _AS_BEFORE,
     },
+    Stranded: {AfterHooks: "it is available", Starting: "it fails in another way", Chosen: _NEWER},
     AfterHooks: {Verifying: "afterPod ran", Rejected: "deadline", Starting: _LOST, Chosen: _NEWER},
     Verifying: {Rejected: "deadline, or three restarts", Starting: _LOST, Chosen: _NEWER},
-    Rejected: {Chosen: _NEWER, Verifying: "it recovers", Starting: "a new release, with the pod not back yet"},
+    Rejected: {Chosen: _NEWER, Verifying: "it recovers", Starting: "a new release", Stranded: _AS_BEFORE},
     Undraining: {
         Verifying: "it is a successor that was never done",
         Starting: _TAKEN,
@@ -168,5 +179,5 @@ def never_done(record: Record | None) -> bool:
 
 
 def out_of_service(record: Record | None) -> bool:
-    """Whether our own hook or hand-over may have unsettled the chosen pod."""
-    return isinstance(record, Leaving) and (record.drained or record.handover is not None)
+    """Whether our own hook or hand-over may have unsettled the chosen pod. A failed attempt has not."""
+    return isinstance(record, HandingOver | Draining | Removing) and (record.drained or record.handover is not None)

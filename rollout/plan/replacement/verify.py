@@ -1,6 +1,6 @@
 """Judging the successors: their clocks, their rejection, and when they are done."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,15 +17,16 @@ from rollout.plan.replacement.phases import (
     Records,
     Rejected,
     Starting,
+    Stranded,
     Successor,
     Undraining,
     Verifying,
     enter,
+    out_of_service,
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Verified:
+class Verified(NamedTuple):
     records: Records
     evidence: dict[str, Evidence]
     """For each successor that is not done."""
@@ -35,7 +36,7 @@ class Verified:
 def await_others(obs: Observation, records: Records, release: Release, health: Health) -> Records:
     """A pod that someone else removed, or that is unwell on the new revision, gets a deadline and a place too."""
     # A check may fail on any pod over what our own hook or hand-over did. That is no relapse, which would take a place.
-    disturbed = any(map(handover.is_disturbed, records.values()))
+    disturbed = any(map(out_of_service, records.values()))
     failing = {name for failure in health.failures if not disturbed for name in failing_alone(obs, failure)}
     found = dict(records)
     for target in obs.changed:
@@ -55,6 +56,8 @@ def verify(obs: Observation, records: Records, release: Release | None, health: 
     """Run the clocks, reject the successors whose time is up, and close the records of those that are well."""
     verified = Verified(kept := dict(records), {}, [])
     for name, record in records.items():
+        if record.witnesses and obs.member(name).available:
+            record = replace(record, witnesses=tuple(check for check in record.witnesses if check not in health.passed))
         if is_dormant(obs, record):
             kept[name] = _frozen(obs, record)
         elif not isinstance(record, Successor):
@@ -74,6 +77,11 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
         return _frozen(obs, enter(record, Verifying, obs.now))
     if finding is Finding.ON_HOLD or obs.spec.paused:
         return _frozen(obs, record)
+    if finding is Finding.AS_BEFORE and (
+        record.fault or isinstance(record, Stranded) or clocks.expired(obs, record.clock)
+    ):
+        return enter(record, Stranded, obs.now, clock=None, blame=None)
+    record = enter(record, Starting, obs.now) if isinstance(record, Stranded) else record
     blame: Clock | None = None
     if finding is Finding.RESTARTING:
         blame = Clock(obs.deadline.total_seconds())
@@ -82,7 +90,7 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
         blame = clocks.running(obs, record.blame, half)
         if record.blame and record.blame.seconds <= half.total_seconds() < clocks.elapsed(obs, blame).total_seconds():
             blame = Clock(half.total_seconds())
-    elif finding is not Finding.EXCUSED:
+    elif finding not in (Finding.EXCUSED, Finding.AS_BEFORE):
         blame = clocks.running(obs, record.blame)
     record = replace(record, clock=clocks.running(obs, record.clock), blame=blame)
     late = clocks.expired(obs, record.clock) and finding is not Finding.PENDING
@@ -91,9 +99,7 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
 
 def _chosen_clock(obs: Observation, record: Leaving | Undraining) -> Record:
     """It counts how long a pod is held that is ready to go."""
-    prepared = isinstance(record, Leaving) and (
-        not hooks.owed(obs, record) if record.drained else handover.has_moved(record)
-    )
+    prepared = out_of_service(record) and not (hooks.owed(obs, record) or handover.in_progress(record))
     return replace(record, clock=clocks.running(obs, record.clock)) if prepared else record
 
 

@@ -12,7 +12,7 @@ from rollout.model.evictions import eviction_requests
 from rollout.model.meta import EVICTIONS_ANNOTATION
 from rollout.model.resource import Reason, Rollout
 from rollout.model.workloads import POD_NAME_LABEL
-from tests.unit.plan.board import Board
+from tests.unit.plan.board import FAIL, HOOKS, Board
 
 GATES = [{"name": "healthy", "http": {"port": 80}}]
 
@@ -58,6 +58,86 @@ def test_a_gate_holds_for_as_long_as_it_takes(board):
     for _ in range(30):
         assert ask(board, after=30) == "held"
         board.plan()
+
+
+def test_a_grant_that_no_controller_renews_runs_out_with_its_gates(board):
+    ask(board)
+    board.plan()
+    assert ask(board, after=15) == "held"
+    board.plan()
+    assert ask(board) == "admitted"
+
+
+@pytest.mark.parametrize("hooks", [{}, HOOKS])
+@pytest.mark.parametrize("answer", [FAIL, None])
+def test_a_prepared_pod_is_refused_once_a_gate_no_longer_passes(board, hooks, answer):
+    board.spec["hooks"] = hooks
+    board.answers["drain"] = None
+    ask(board)
+    ask(board, after=50)
+    board.plan()
+    del board.answers["drain"]
+    assert board.plan().status.reason == "AwaitingEviction"
+    board.answers["healthy"] = answer
+    board.plan()
+    assert ask(board, after=1) == "held"
+    del board.answers["healthy"]
+    board.plan()
+    assert ask(board, after=1) == "admitted"
+
+
+def run_for(board, seconds):
+    """The planner wakes when it has asked to."""
+    end = board.now + timedelta(seconds=seconds)
+    while (due := board.plan().wake_at) and due < end:
+        board.now = due
+    board.now = end
+    board.plan()
+
+
+def test_a_drainer_that_asks_once_has_its_pod_back_in_service_within_30_s(board):
+    board.spec["hooks"] = HOOKS
+    ask(board)
+    run_for(board, 24)
+    assert board.hooks_run == ["drain db-1"]
+    run_for(board, 1)
+    assert (board.hooks_run, board.standing) == (["drain db-1", "fill db-1"], "Complete/UpToDate")
+
+
+@pytest.mark.parametrize(
+    "pauses", [[5], [20], [60, 60], [300, 300], [600, 600], [30, 70, 150, 310, 600], [300, 1, 300]], ids=str
+)
+def test_a_drainer_that_repeats_gets_its_pod_and_never_past_the_gates(board, pauses):
+    board.spec["hooks"] = HOOKS
+    answers = [ask(board)]
+    for pause in pauses:
+        run_for(board, pause) if pause > 1 else None  # Too soon for the pod to be prepared.
+        answers.append(ask(board))
+    assert answers == ["held"] * len(pauses) + ["admitted"]
+
+
+def test_a_real_drain_does_not_wait_behind_a_drainer_that_comes_back_in_minutes(board):
+    board.spec["hooks"] = HOOKS
+    ask(board, "db-1")
+    ask(board, "db-1", after=300)
+    run_for(board, 60)
+    assert board.states == {"db-1": "Removing"}
+    answers = []
+    for _ in range(3):
+        answers.append(ask(board, "db-2"))
+        run_for(board, 5)
+    assert (answers, board.hooks_run[:3]) == (["held", "held", "admitted"], ["drain db-1", "fill db-1", "drain db-2"])
+
+
+@pytest.mark.parametrize(
+    ("state", "containers", "result"),
+    [("creating", [], "admitted"), ("member-crash", ["main"], "admitted"), ("member-crash", [], "held")],
+)
+def test_a_pod_whose_member_is_lost_is_admitted_past_a_gate_that_misses_it(state, containers, result):
+    board = Board(f"A A:{state} A", "A", protect={"evictions": True}, gates=GATES, containers=containers)
+    board.answers["healthy"] = FAIL
+    board.plan()
+    assert ask(board) == result
 
 
 def test_a_request_that_no_leader_takes_up_is_admitted_after_a_minute(board):
@@ -111,8 +191,19 @@ def canary():
     return board
 
 
-def test_at_a_step_each_pod_keeps_its_revision_and_a_new_ordinal_gets_the_newest(canary):
-    assert comes_back_on(canary, "B") == "A A B B"
+def test_at_a_step_each_pod_keeps_its_revision_and_a_new_ordinal_gets_the_last_complete_one(canary):
+    assert comes_back_on(canary, "B") == "A A B A"
+
+
+def test_new_ordinals_get_the_last_complete_revision_while_the_release_has_failed():
+    board = Board(protect={"revisions": True})
+    board.replace("crash")
+    board.plan()
+    assert comes_back_on(board, "B", pods=6) == "A A B B B B"
+    board.wait(600)
+    assert comes_back_on(board, "B", pods=6) == "A A B A A A"
+    board.release("C")
+    assert board.removes() == ["db-2"] and comes_back_on(board, "C", pods=6) == "A A C C C C"
 
 
 def test_a_pod_that_the_release_removes_gets_the_newest():
@@ -124,12 +215,12 @@ def test_a_pod_that_the_release_removes_gets_the_newest():
 def test_a_canary_keeps_its_revision_under_a_newer_template(canary, lost_first):
     canary.spec["paused"] = True
     canary.release("C")
-    assert comes_back_on(canary, "C") == "A A B C"
+    assert comes_back_on(canary, "C") == "A A B A"
     if not lost_first:
         canary.plan()
     canary.put("db-2", "-")
     canary.plan()
-    assert comes_back_on(canary, "C") == "A A B C"
+    assert comes_back_on(canary, "C") == "A A B A"
 
 
 def test_after_an_undo_a_lost_canary_goes_back(canary):

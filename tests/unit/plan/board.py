@@ -33,6 +33,9 @@ BY_LABEL = {"last": {"selector": {"matchLabels": {"role": "primary"}}}}
 BY_HTTP = {"last": {"http": HTTP}}
 BY_ZONE = {"topologyKey": "zone"}
 PASS, FAIL = Result(True), Result(False, "HTTP 500")
+_UNREADY = ("unready", "crash", "sidecar", "member-crash", "unschedulable", "creating")
+_CONTAINERS = ("main", "exporter")
+_CRASHING = {"crash": _CONTAINERS, "sidecar": ("exporter",), "member-crash": ("main",)}
 
 
 class Board:
@@ -50,7 +53,8 @@ class Board:
         self.budgets = [_budget(index, allowed) for index, allowed in enumerate(budgets)]
         self.answers = {}  # by the name of a gate or hook, "leader" or "zone". None is pending; the default is to pass
         self.hooks_run, self.notices = [], []
-        self.rivals = []
+        self.rivals, self.reserved, self.cordoned = [], [], set()
+        self.injected, self.native_sidecars = [], []  # the names of such containers, which always run
         self.templates = {}  # by revision, if it is not the revision's own name
         self.controller_since = NOON - timedelta(days=2)
         self._handed_over = set()
@@ -69,7 +73,7 @@ class Board:
             each = self.sets[name]
             each["metadata"]["generation"] += 1
             each["status"] |= {"observedGeneration": each["metadata"]["generation"], "updateRevision": revision}
-            each["spec"]["template"] = self.templates.get(revision, revision)
+            each["spec"] |= {"template": self.templates.get(revision, revision), "containers": _CONTAINERS}
 
     def put(self, name, word):
         """A new pod of this name."""
@@ -81,6 +85,7 @@ class Board:
 
     def turn(self, name, state=""):
         self.pods[name] |= {"state": state, "since": NOON if state == "soaking" else self.now}
+        self.pods[name]["served"] = self.pods[name].get("served") or state not in _UNREADY
 
     def wait(self, seconds):
         self.now += timedelta(seconds=seconds)
@@ -100,7 +105,9 @@ class Board:
         rollout.status = msgspec.json.decode(msgspec.json.encode(self.status), type=RolloutStatus)
         sets = msgspec.convert(list(self.sets.values()), list[StatefulSet])
         since = {"in_charge_since": self.controller_since, "working_since": self.controller_since}
-        self.snapshot = Snapshot(rollout, sets, pods, self.budgets, self.rivals, results=self._results, **since)
+        self.snapshot = Snapshot(
+            rollout, sets, pods, self.budgets, self.rivals, self.reserved, results=self._results, **since
+        )
         self.last = plan(self.snapshot, self.now)
         self.status = self.last.status
         self.notices += [notice.reason for notice in self.last.notices]
@@ -160,9 +167,11 @@ class Board:
             case LeaderCheck():
                 return self.answers.get("leader", Result(True, leaders=frozenset(self.leaders)))
             case ZoneCheck():
-                return self.answers.get("zone", Result(True, zone=check.node.strip("-")))
+                return self.answers.get(
+                    "zone", Result(True, zone=check.node.strip("-"), cordoned=check.node in self.cordoned)
+                )
             case RevisionCheck():
-                return Result(True, template=self.templates.get(check.revision, check.revision))
+                return Result(True, template=self.templates.get(check.revision, check.revision), containers=_CONTAINERS)
             case Measurement():
                 return self.answers.get(check.analysis.name, PASS)
             case HookRun():
@@ -181,7 +190,7 @@ class Board:
         pod, (owner, _, ordinal) = self.pods[name], name.rpartition("-")
         state, node = pod["state"], self.zones[int(ordinal)] if self.zones else "none"
         labels = {"controller-revision-hash": pod["revision"], "role": "primary" if name in self.leaders else "replica"}
-        ready = state not in ("unready", "crash", "sidecar", "unschedulable")
+        ready = state not in _UNREADY
         containers = [
             {
                 "name": container,
@@ -190,8 +199,8 @@ class Board:
                 "restartCount": pod.get("restarts", 0) * (container == "main") + pod.get("reboots", 0),
                 "lastState": {"terminated": {"finishedAt": pod["ended"]}} if "ended" in pod else {},
             }
-            for crashing in [{"crash": ("main", "exporter"), "sidecar": ("exporter",)}.get(state, ())]
-            for container in ("main", "exporter")
+            for crashing in [_CRASHING.get(state, ())]
+            for container in (*_CONTAINERS, *self.injected)
         ]
         owner = "other" if state == "foreign" else self.sets.get(owner, {}).get("metadata", {}).get("uid")
         metadata = {
@@ -206,13 +215,18 @@ class Board:
         }
         status = {
             "phase": "Running",
+            "startTime": pod["created"] - timedelta(minutes=pod["served"]),
+            "initContainerStatuses": [{"name": name, "state": {"running": {}}} for name in self.native_sidecars],
             "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": pod["since"]}],
             "containerStatuses": containers,
         }
         if state == "unschedulable":
             unscheduled = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
             status = {"phase": "Pending", "conditions": [unscheduled | {"lastTransitionTime": pod["since"]}]}
-        spec = {"nodeName": "" if node == "none" else node}
+        if state == "creating":
+            status = {"phase": "Pending"}
+        names = [{"name": name} for name in (*self.injected, *_CONTAINERS)]
+        spec = {"nodeName": "" if node == "none" else node, "containers": names}
         return msgspec.convert({"metadata": metadata, "spec": spec, "status": status}, Pod)
 
 
@@ -240,6 +254,8 @@ def _budget(index, allowed):
     status = {
         "observedGeneration": 0 if allowed is None else 1,
         "disruptionsAllowed": 9 if allowed is None else allowed,
+        "currentHealthy": 2 + (allowed or 0),
+        "desiredHealthy": 2,
     }
     budget = {"metadata": {"name": f"pdb{index}", "generation": 1}, "spec": {"selector": {}}, "status": status}
     return msgspec.convert(budget, DisruptionBudget)

@@ -1,5 +1,7 @@
 """A bad release together with a second misfortune: a drain, an override, or a pod that someone else removes."""
 
+from datetime import timedelta
+
 import pytest
 
 from rollout.model.resource import RolloutStatus
@@ -64,7 +66,7 @@ def test_a_pod_that_has_only_just_found_no_node_excuses_its_successor():
     board.put("db-2", "A:unschedulable")
     assert board.replace("unschedulable") == ["db-2"]
     board.wait(20)
-    assert (restored(board.wait(DEADLINE)), board.standing) == ({}, "Failed/ProgressDeadlineExceeded")
+    assert (restored(board.wait(DEADLINE)), board.standing) == ({}, "Blocked/PodUnavailable")
 
 
 def test_a_crash_that_begins_during_before_pod_excuses_the_successor():
@@ -75,7 +77,7 @@ def test_a_crash_that_begins_during_before_pod_excuses_the_successor():
     board.wait(30)
     assert board.replace("crash") == ["db-2"]
     board.plan()
-    assert (restored(board.wait(DEADLINE)), board.standing) == ({}, "Failed/ProgressDeadlineExceeded")
+    assert (restored(board.wait(DEADLINE)), board.standing) == ({}, "Blocked/PodUnavailable")
 
 
 def test_status_names_the_gate_that_holds_an_outdated_successor():
@@ -153,9 +155,11 @@ def test_a_rejected_leader_hands_over_to_a_successor_that_only_the_gates_hold():
     assert (board.removes(), attempts(board)) == (["db-0"], ["handover db-0 db-1"])
 
 
-def test_a_rejected_leader_that_tells_no_role_goes_after_its_hooks():
+def test_a_rejected_leader_that_tells_no_role_goes_after_30_s_and_its_hooks():
     board = Board("B B A", "C", order=BY_HTTP, hooks=HOOKS)
     board.answers["leader"] = Result(False, "no answer", frozenset({"db-1"}))
+    assert (board.removes(), board.wait(29).removals, board.last.wake_at) == ([], [], board.now + timedelta(seconds=1))
+    board.wait(1)
     assert (board.removes(), board.hooks_run) == (["db-1"], ["drain db-1"])
 
 

@@ -17,7 +17,7 @@ class Drained(Board):
 
     def ask(self, *pods, **more):
         for pod in pods:
-            first = {"uid": self.pods[pod]["uid"], "firstAt": self.now}
+            first = {"uid": self.pods[pod]["uid"], "firstAt": self.now, "longestPauseSeconds": 60}
             self.requests[pod] = self.requests.get(pod, first) | {"lastAt": self.now, **more}
         text = json.dumps(self.requests, default=lambda moment: moment.isoformat())
         self.metadata["annotations"] = {"statefulrollout.io/evictions": text}
@@ -86,7 +86,7 @@ def test_a_successor_that_keeps_its_old_revision_is_not_taken_for_a_fault():
     assert board.status.release.step_reached_at == reached
 
 
-def test_a_request_that_is_not_repeated_for_two_minutes_is_withdrawn():
+def test_a_request_that_is_not_repeated_for_twice_its_longest_pause_is_withdrawn():
     board = Drained(hooks=HOOKS)
     board.ask("db-1")
     board.wait(119)
@@ -161,7 +161,7 @@ def test_a_release_stays_failed_while_its_failed_pod_is_drained(successor):
 def test_a_hand_over_that_keeps_failing_lets_a_drain_take_a_follower_between_two_attempts():
     board = Drained("A B B", "B", order=handing_over(), leader="db-0", gates=GATES)
     board.answers["handover"] = FAIL
-    assert (board.removes(), board.ask("db-2")) == ([], [])
+    assert (board.removes(), board.ask("db-2")) == ([], ["db-2"])
     board.wait(2)
     assert (board.ask("db-2"), len(attempts(board))) == (["db-2"], 1)
     board.evict("B")

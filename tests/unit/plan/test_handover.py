@@ -150,14 +150,14 @@ def test_another_attempt_waits_for_a_gate_that_the_leader_fails_and_status_names
     assert (board.removes(), len(attempts(board))) == (["db-0"], 2)
 
 
-@pytest.mark.parametrize(("after", "removed"), [(1, ["db-0"]), (3600, [])], ids=["a late success", "an election"])
-def test_leadership_that_moves_long_after_a_failed_attempt_takes_no_pod_past_the_gates(after, removed):
+@pytest.mark.parametrize("after", [1, 3600], ids=["a late success", "an election"])
+def test_leadership_that_moves_after_a_failed_attempt_takes_no_pod_past_the_gates(after):
     board = stuck(FAIL, gates=GATES)
     board.answers["green"] = FAIL
     board.plan()
     board.wait(after)
     board.leaders = {"db-1"}
-    assert board.removes() == removed
+    assert board.removes() == []
 
 
 @pytest.mark.parametrize(("away", "removed"), [(5, ["db-0"]), (3600, [])])

@@ -301,7 +301,7 @@ def test_a_fixed_pod_is_not_late_over_gates_that_the_next_fix_is_to_mend():
     assert board.standing == "Blocked/GateFailed"
     board.wait(23 * 3600)
     assert (board.replace(), board.wait(599).restores) == (["db-1"], [])
-    assert board.wait(1).restores
+    assert (board.wait(1).restores, board.status.phase) == ([], "Failed")  # The gate did not pass before the fix.
 
 
 def test_a_gate_that_fails_on_an_untouched_pod_also_holds_the_next_release():

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from rollout.plan.choose.rules import BEFORE_POD, EXEMPTIONS, RULES
-from tests.unit.plan.board import BY_HTTP, BY_LABEL, BY_ZONE, NOON, Board
+from rollout.plan.choose.rules import RULES
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, BY_ZONE, FAIL, GATES, HOOKS, HTTP, NOON, Board
+from tests.unit.plan.test_evictions import Drained
 
 NIGHTLY = {"schedule": "0 22 * * *", "duration": "4h"}
 LUNCH = {"schedule": "0 12 * * 1-5", "duration": "1h"}
@@ -70,7 +71,8 @@ CASES = {
         ("B A A", {"order": BY_LABEL, "leader": "db-1 db-2", "maxUnavailable": 3}, "db-2", True),
         ("A A A", {"order": BY_LABEL}, "", True),
         ("A A A", {"order": BY_HTTP}, "", True),
-        ("B B A", {"order": BY_LABEL}, "db-2", False),
+        ("B B A", {"order": BY_LABEL}, "", True),
+        ("A", {"order": BY_LABEL}, "db-0", False),
         ("A:unready A A", {"order": BY_LABEL, "maxUnavailable": 3}, "db-0", True),
     ],
     "disruption-budget": [
@@ -107,13 +109,51 @@ def test_a_rule_lets_these_pods_go(rule, pods, settings, goes, holds):
     assert (board.last.hold is not None and board.last.hold.rule == rule) == holds
 
 
-def test_every_rule_has_a_table():
-    told_in_stories = {"failed", "settling", "analysis", "zones", "hooks", "gates", "before-release", "handover"}
-    assert RULES.keys() == CASES.keys() | told_in_stories
+def _failed(board):
+    board.replace("crash")
+    board.wait(600)
 
 
-def test_every_exemption_names_a_rule():
-    assert set().union(*EXEMPTIONS.values()) <= {*RULES, BEFORE_POD}
+def _measured(board):
+    board.answers["errors"] = None
+    board.replace()
+
+
+_HANDOVER = {"last": {"http": HTTP, "handover": {"http": HTTP}}}
+# The rules that need a past, or an answer from the application: settings, and what happens first
+STORIES = {
+    "failed": ({"maxUnavailable": 1}, _failed),
+    "analysis": ({"analysis": [{"name": "errors", "http": HTTP}]}, _measured),
+    "zones": ({"order": BY_ZONE, "zones": "x x x"}, lambda board: board.answers.update(zone=FAIL)),
+    "hooks": ({"hooks": HOOKS}, lambda board: board.answers.update(drain=FAIL)),
+    "gates": ({"gates": GATES}, lambda board: board.answers.update(green=FAIL)),
+    "before-release": ({"hooks": {"beforeRelease": HOOKS["beforePod"]}}, lambda b: b.answers.update(drain=None)),
+    "handover": ({"pods": "A B B", "leader": "db-0", "order": _HANDOVER}, lambda b: b.answers.update(handover=FAIL)),
+}
+
+
+def _held_by(rule):
+    if rule == "settling":
+        board = Board({"a": "A", "b": "A"}, "A")
+        board.plan()
+        board.release("B")
+        return board.plan_once()
+    if rule == "slow-drainer":
+        board = Drained()
+        board.ask("db-0", pauseSeconds=60)
+        board.ask("db-1", pauseSeconds=5)
+        return board.last
+    if rule in CASES:
+        pods, settings, *_ = next(case for case in CASES[rule] if case[-1])
+        return Board(pods, **settings).plan()
+    settings, happening = STORIES[rule]
+    happening(board := Board(**settings))
+    return board.plan()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_holds_a_pod_under_its_own_name(rule):
+    assert _held_by(rule).hold.rule == rule
 
 
 @pytest.mark.parametrize(

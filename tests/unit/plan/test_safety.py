@@ -53,9 +53,9 @@ def test_pods_on_a_superseded_release_that_flap_get_no_free_pass():
     assert board.removes() == []
 
 
-def test_a_successor_that_was_never_available_is_replaced_at_once():
+def test_a_broken_successor_that_was_never_ready_is_replaced_at_once():
     board = Board(gates=QUERY, hooks=HOOKS, budgets=[1])
-    board.replace("unready")
+    board.replace("sidecar")
     board.spec["windows"], board.answers["green"], board.budgets = CLOSED, FAIL, Board(budgets=[0]).budgets
     board.release("C")
     assert (board.removes(), board.last.removals[0].evict, board.hooks_run) == (["db-2"], False, ["drain db-2"])
@@ -135,7 +135,9 @@ def test_without_evidence_the_way_back_is_stalled_and_names_the_check_and_the_co
 
 
 def test_the_way_back_is_not_held_by_an_old_pod_that_has_lost_its_quorum():
-    assert Board("A:unready B:unready B:unready", "A").removes() == ["db-2"]
+    board = Board("A B:unready B:unready", "A")
+    board.turn("db-0", "unready")
+    assert board.removes() == ["db-2"]
 
 
 @pytest.mark.parametrize(("option", "hooks"), [("", ["drain db-0", "fill db-0"]), ("/no-hooks", [])])

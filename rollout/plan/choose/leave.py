@@ -1,0 +1,102 @@
+"""The steps of a chosen pod towards its removal, and the way back into service."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import asdict, replace
+
+from rollout.model.progress import Cause, HandoverStatus
+from rollout.plan.checks import GATES_KEEP
+from rollout.plan.choose.situation import Facts, Situation
+from rollout.plan.digest import digest
+from rollout.plan.observe.members import Member
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement import handover, hooks, phases
+from rollout.plan.replacement.follow import as_successor
+from rollout.plan.replacement.phases import Chosen, Draining, HandingOver, Leaving, Record, Removing, Undraining, enter
+
+RENEWED_AFTER = timedelta(seconds=5)
+"""Each renewal of a grant is a read and a write."""
+
+
+def choose(situation: Situation, pod: Facts) -> Leaving:
+    obs, earlier, health = situation.obs, pod.record, situation.health
+    no_hooks, revision = obs.overrides.get(pod.name, False), obs.sets[pod.set].revision
+    if isinstance(earlier, Leaving):
+        passed = health.passed.union(earlier.passed_checks).difference(failure.check for failure in health.failures)
+        earlier = replace(earlier, passed_checks=tuple(sorted(passed)), no_hooks=no_hooks and not earlier.drained)
+        return replace(earlier, cause=pod.cause, revision=revision)
+    record = Chosen(
+        pod=pod.name,
+        cause=pod.cause,
+        since=obs.now,
+        entered_at=obs.now,
+        uid=pod.member.uid,
+        revision=revision,
+        run=digest(pod.member.uid, obs.now.timestamp()) if obs.spec.has_hooks or handover.configured(obs) else "",
+        zone=pod.zone,
+        was_ready=pod.serving,
+        no_hooks=no_hooks,
+        # A pod that is out of service is asked nothing, so its record has to say that it was failing.
+        failed_checks=pod.name in health.failing or bool(earlier and earlier.failed_checks),
+        drained=isinstance(earlier, Undraining),
+        predecessor=earlier.predecessor if isinstance(earlier, Undraining) else earlier.uid if earlier else "",
+        passed_checks=tuple(sorted(health.passed)),
+        witnesses=earlier.witnesses if earlier else (),
+        generations=obs.generations,
+    )
+    return enter(earlier, Chosen, obs.now, **asdict(record)) if earlier else record
+
+
+def hand_over(situation: Situation, record: Leaving, candidate: Member) -> Leaving:
+    obs, earlier = situation.obs, situation.leadership.handovers.get(record.uid)
+    attempt, failure = (earlier.attempt + 1, earlier.failure) if earlier else (1, "")
+    gated_on = "" if record.cause is Cause.OVERRIDE else digest(obs.circumstances(without=record.pod))
+    status = HandoverStatus(attempt, candidate.name, obs.now, len(situation.health.leaders), failure, gated_on=gated_on)
+    return enter(
+        record, HandingOver, obs.now, handover=status, run=record.run or digest(record.uid, obs.now.timestamp())
+    )
+
+
+def proceed(situation: Situation, pod: Facts, record: Leaving) -> Leaving:
+    """The next step of a chosen pod that nothing holds, and that need not hand leadership over."""
+    obs = situation.obs
+    lost = (
+        pod.member.down
+        or pod.broken_member
+        or (pod.cause is Cause.FIX and obs.now >= recovering_until(obs, pod.member))
+    )
+    if hooks.owed(obs, record) and not (lost or obs.overrides.get(pod.name)):
+        return enter(record, Draining, obs.now, drained=True, clock=None)
+    until = pod.gated_until or (situation.health.passed_at or obs.now) + GATES_KEEP
+    if isinstance(record, Removing) and record.granted_until and until < record.granted_until + RENEWED_AFTER:
+        until = record.granted_until
+    return enter(record, Removing, obs.now, granted_until=until if pod.cause is Cause.EVICTION else None)
+
+
+def recovering_until(obs: Observation, member: Member) -> datetime:
+    """A successor that runs and is not broken may be replaying a log, so its hooks can refuse until its deadline."""
+    created = member.pod.metadata.creation_timestamp if member.pod and member.runs and not member.broken else None
+    return created + obs.deadline if created else obs.now
+
+
+def step_back(obs: Observation, record: Record) -> Record:
+    """A pod that is held stays out of service, but no drainer may have it."""
+    if not isinstance(record, Removing):
+        return record
+    return enter(record, Draining, obs.now) if record.drained else enter(record, HandingOver, obs.now)
+
+
+def withdraw_all(obs: Observation, records: phases.Records) -> phases.Records:
+    return {name: left for name, record in records.items() if (left := _withdraw(obs, record))}
+
+
+def _withdraw(obs: Observation, record: Record) -> Record | None:
+    """The pod stays. A hand-over or hook that is under way ends first, so that afterPod comes after it."""
+    if not isinstance(record, Leaving) or handover.in_progress(record):
+        return record
+    if not record.drained:
+        return as_successor(obs, record, phases.Starting)
+    between_hooks = obs.records.get(record.pod, record).hooks_done != record.hooks_done
+    if not (between_hooks or hooks.at_rest(obs, hooks.due(obs, record))):
+        return record
+    return enter(record, Undraining, obs.now, since=obs.now, hooks_done=(), clock=None)

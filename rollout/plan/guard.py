@@ -1,0 +1,126 @@
+"""The guard. Every step that disturbs a member passes it: a hand-over, a beforePod hook, a removal, an eviction.
+
+Each function is one row of the table in docs/guarantees.md, with that row's exceptions and no others. Holding a pod
+is always allowed, so what merely holds one longer belongs in `choose.rules`.
+"""
+
+from dataclasses import replace
+
+from rollout.model.progress import Cause
+from rollout.plan.choose.batch import Batch, Places, behind
+from rollout.plan.choose.situation import Facts, Situation
+from rollout.plan.holds import Hold, Why
+from rollout.plan.observe.health import LOOKING_UP, Failure
+from rollout.plan.observe.observation import Observation
+from rollout.plan.replacement.phases import Record
+
+
+def refusal(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) -> Hold | None:
+    """Why the pod may not take its next step. `batch` has the pods that were let through before it."""
+    if pod.cause is Cause.OVERRIDE:
+        return None
+    if (hold := exposure(pod, situation, batch)) or pod.member.down:
+        return hold
+    if pod.cause is Cause.FIX:
+        return _a_few_at_a_time(pod, situation, batch)
+    return (
+        floor(pod, situation, batch)
+        or leader(pod, situation, batch, hands_over=hands_over)
+        or (None if hands_over else budget(pod, situation, batch))
+        or gates(pod, situation)
+    )
+
+
+def exposure(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """No pod moves onto a template that has failed, or is held at a step."""
+    if pod.cause is Cause.EVICTION:  # With protect.revisions it comes back as it was.
+        return None
+    if situation.failure and not (situation.obs.going_back and not pod.serving):
+        return replace(situation.failure, rule="failed")
+    if batch.moving >= situation.step_room and not (pod.member.rejected and pod.ailing):
+        return situation.step_hold
+    return None
+
+
+def _a_few_at_a_time(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """A successor that was never Ready is away already. If it runs, it may still vote, or turn out to lead."""
+    if not pod.member.runs:
+        return None
+    out = (
+        Places(each for each in batch.stopped if not each.member.withheld) if pod.holds_back_its_set else batch.stopped
+    )
+    return _beyond_the_limit(pod, situation, out) or (LOOKING_UP if situation.health.lookup_pending else None)
+
+
+def floor(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """No step raises a set's away pods above maxUnavailable, nor, for a serving pod, its unavailable ones."""
+    if pod.member.never_started:  # It is away already.
+        return None
+    out = batch.out_beside(pod)
+    if situation.outage and pod.holds_back_its_set:
+        out = Places(each for each in out if not (each.member.withheld and each.set == pod.set and not each.removed))
+    other_sets = (each for name, pods in out.by_set.items() if name != pod.set for each in pods.values())
+    hold = behind(pod, other_sets, "one-set", "one-set-at-a-time") or _beyond_the_limit(pod, situation, out)
+    if hold or not situation.obs.spec.order.topology_key:
+        return hold
+    zones = (each for zone, pods in out.by_zone.items() if not zone or zone != pod.zone for each in pods.values())
+    return situation.zones_unknown or behind(pod, zones, "one-zone" if pod.zone else "no-zone", "one-zone-at-a-time")
+
+
+def _beyond_the_limit(pod: Facts, situation: Situation, out: Places) -> Hold | None:
+    limit, taken = situation.max_unavailable(pod), out.by_set[pod.set]
+    full = len(taken) - (pod.name in taken) >= limit
+    return behind(pod, taken.values(), "max-unavailable", "max-unavailable", limit) if full else None
+
+
+def leader(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) -> Hold | None:
+    """The last leader goes only once it follows and another has taken over. With no leader, no member goes."""
+    last, health = situation.obs.spec.order.last, situation.health
+    if last is None or health.lookup_pending:
+        return LOOKING_UP if last else None
+    alone = not any(peer.ready or peer.name in batch.replaced for peer in situation.peers(pod))
+    unready_follower = pod.follows and not pod.serving and not pod.led
+    if alone or unready_follower or (pod.member.rejected and pod.long_silent):
+        return None
+    if not health.leaders:
+        return health.no_leader
+    if last.handover and pod.led and not hands_over:
+        return Hold("no-candidate" if pod.leads else "silent-leader", pod.name, rule="handover")
+    return None
+
+
+def budget(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """No pod is taken out of service unless its PodDisruptionBudget would let it go, beside those that have room."""
+    name, budgets = pod.name, () if pod.member.never_started else situation.budgets_of(pod)
+    if len(budgets) > 1:
+        return Hold("budgets", name, tuple(sorted(each.metadata.name for each in budgets)), rule="disruption-budget")
+    for each in budgets:
+        if not pod.member.ready and each.lets_unready_pods_go:
+            return None
+        if len(ahead := batch.ahead_in(each, pod)) >= each.room:
+            counts = (each.status.current_healthy, each.status.desired_healthy)
+            why: Why = "budget-taken" if each.room > 0 else "budget"
+            return Hold(why, name, ahead, each.metadata.name, numbers=counts, rule="disruption-budget")
+    return None
+
+
+def gates(pod: Facts, situation: Situation) -> Hold | None:
+    """A member goes only on gates that passed after the last change, the last of them within 15 s."""
+    if pod.gated_until:  # They passed before its hand-over, which has only just ended.
+        return None
+    if situation.outage or pod.unready_from_our_hook or pod.broken_member:
+        return None
+    witnesses = pod.record.witnesses if pod.record else ()
+    for failure in situation.health.failures:
+        since_it_came = not failure.pods and not failure.inconclusive and failure.check in witnesses
+        if not (pod.member.rejected and (failure.only_on(situation.obs.rejected) or since_it_came)):
+            return failure.hold
+    return situation.health.gates_pending
+
+
+def witness(obs: Observation, record: Record, failure: Failure) -> bool:
+    """Whether a check that fails may roll the release back: only on a comparison that was really made."""
+    if failure.inconclusive or not all(obs.member(name).on_trial for name in failure.pods):
+        return False
+    old_pods_pass = any(obs.member(name).outdated and name not in obs.rejected for name in failure.passed_on)
+    return old_pods_pass or (failure.check in record.witnesses and record.generations == obs.generations)
