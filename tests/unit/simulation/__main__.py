@@ -1,7 +1,9 @@
 """Plays many stories, or tells the shortest form of one: `python -m tests.unit.simulation --help`."""
 
+import gc
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 import click
 
@@ -11,20 +13,32 @@ from tests.unit.simulation.stories import LENGTH, play
 @click.command()
 @click.argument("first", type=int)
 @click.argument("last", type=int, required=False)
-def main(first, last):
+@click.option("--jobs", "-j", type=click.IntRange(1), help="How many processes play. By default one for each core.")
+def main(first, last, jobs):
     """Plays the stories from FIRST to LAST, and exits with 1 if one fails. FIRST alone is told, cut to what matters."""
+    _collect_rarely()
     if last is None:
         stage = _shortest(first)
         print(stage.report())
         sys.exit(bool(stage.referee.violations))
     totals = Counter()
-    for number in range(first, last + 1):
-        referee = play(number).referee
-        totals += referee.seen + Counter(stories=1, failed=bool(referee.violations))
-        if referee.violations:
-            print(number, referee.violations[0].splitlines()[0], flush=True)
+    with ProcessPoolExecutor(jobs, initializer=_collect_rarely) as pool:
+        for number, (seen, violations) in enumerate(pool.map(_outcome, range(first, last + 1), chunksize=5), first):
+            totals += seen + Counter(stories=1, failed=bool(violations))
+            if violations:
+                print(number, violations[0].splitlines()[0], flush=True)
     print(", ".join(f"{name}: {count}" for name, count in totals.items()))
     sys.exit(bool(totals["failed"]))
+
+
+def _collect_rarely():
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def _outcome(number):
+    referee = play(number).referee
+    return referee.seen, referee.violations
 
 
 def _shortest(number):

@@ -1,6 +1,7 @@
 """An API server in memory, with watches that lag, die and expire, and requests that fail."""
 
 import asyncio
+from bisect import bisect
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -23,13 +24,14 @@ class Store:
         self.held = {}  # for a kind whose watches lag: how many of its events they may deliver
         self.streams = []
 
-    def show(self, kind, items):
-        """Makes these all the objects of a kind."""
+    def show(self, kind, items, among=None):
+        """Makes these all the objects of a kind, or all that belong to the names in `among`."""
         stored, wanted = self.objects[kind], {item["metadata"]["name"]: item for item in items}
-        for name in [name for name in stored if name not in wanted]:
+        for name in [name for name in stored if name not in wanted and (not among or name.partition("-")[0] in among)]:
             self._record(kind, "DELETED", stored.pop(name))
         for name, item in wanted.items():
-            old = stored.get(name)
+            if (old := stored.get(name)) is item:
+                continue
             item["metadata"] |= {"namespace": NAMESPACE, "resourceVersion": old and old["metadata"]["resourceVersion"]}
             if old and old["metadata"].get("uid") != item["metadata"].get("uid"):
                 self._record(kind, "DELETED", old)
@@ -56,7 +58,7 @@ class Store:
     async def watch(self, kind, version, silence):
         stream = SimpleNamespace(kind=kind, fate=None, news=asyncio.Event())
         events = self.events[kind]
-        sent = sum(at <= version for at, _ in events)
+        sent = bisect(events, version, key=lambda event: event[0])
         self.streams.append(stream)
         try:
             while stream.fate != "expired":
@@ -74,39 +76,42 @@ class Store:
         finally:
             self.streams.remove(stream)
 
-    @property
-    def rollout(self):
-        """A copy to change and `save`, or None."""
-        return msgspec.json.decode(msgspec.json.encode(self.objects[ROLLOUTS].get("db")))
+    def rollout(self, name):
+        """A copy whose metadata and spec can be changed before `save`, or None."""
+        stored = self.objects[ROLLOUTS].get(name)
+        return stored and stored | {key: dict(stored[key]) for key in ("metadata", "spec")}
 
     def save(self, rollout):
         metadata = rollout["metadata"]
-        self.show(ROLLOUTS, [] if metadata.get("deletionTimestamp") and not metadata.get("finalizers") else [rollout])
+        gone = metadata.get("deletionTimestamp") and not metadata.get("finalizers")
+        self.show(ROLLOUTS, [] if gone else [rollout], [metadata["name"]])
         return rollout
 
 
 class Server:
     """Tells the referee of each write just before it takes effect."""
 
-    def __init__(self, store, world, referee):
-        self.store, self.world, self.referee = store, world, referee
+    def __init__(self, store, referees):
+        self.store, self.referees = store, referees
         self.never = asyncio.Event()  # what a killed process waits for
 
     def handle(self, method, path, body, params):
         kind, name, part = split(path)
+        owner = name.partition("-")[0]
+        referee = next((each for each in self.referees if owner == each.name or owner in each.world.sets), None)
         match method, kind, part:
             case "GET", "controllerrevisions", _:
-                return objects.controller_revision(self.world.sets[name.partition("-")[0]], name)
+                return objects.controller_revision(referee.world.sets[owner], name)
             case "GET", _, _:
                 return self._list(kind, params)
             case _, "events" | "jobs", _:
                 return {}
             case _, "pods", _:
-                return self._remove(name, body.get("deleteOptions", body)["preconditions"], evict=part == "eviction")
+                return self._remove(referee, name, body.get("deleteOptions", body)["preconditions"], part == "eviction")
             case "PATCH", "statefulsets", _:
-                return self._patch_set(name, body)
+                return self._patch_set(referee, name, body)
         assert kind == ROLLOUTS, (method, path)
-        return self._write_rollout(body, part)
+        return self._write_rollout(referee, body, part)
 
     def _list(self, kind, params):
         name = params.get("fieldSelector", "").removeprefix("metadata.name=")
@@ -118,8 +123,8 @@ class Server:
         ]
         return {"metadata": {"resourceVersion": str(self.store.version)}, "items": items}
 
-    def _remove(self, name, preconditions, evict):
-        if (pod := self.world.pods.get(name)) is None:
+    def _remove(self, referee, name, preconditions, evict):
+        if (pod := referee.world.pods.get(name)) is None:
             raise NotFound(404, "no such pod")
         metadata = self.store.objects["pods"][name]["metadata"]
         for key, expected in preconditions.items():
@@ -127,15 +132,15 @@ class Server:
                 raise Conflict(409, f"Precondition failed: {'UID' if key == 'uid' else key}")
         if pod.terminating:
             return {}
-        if evict and self.world.budget_refuses(pod):
+        if evict and referee.world.budget_refuses(pod):
             raise ApiError(429, "Cannot evict pod", ("DisruptionBudget",))
-        self.referee.removal(pod, preconditions, evict)
+        referee.removal(pod, preconditions, evict)
         pod.terminating = True
-        self.world.publish()
+        referee.world.publish()
         return {}
 
-    def _patch_set(self, name, operations):
-        each = self.world.sets[name]
+    def _patch_set(self, referee, name, operations):
+        each = referee.world.sets[name]
         if not each.exists:
             raise NotFound(404, "no such set")
         *tests, change = operations
@@ -145,20 +150,20 @@ class Server:
                 raise ApiError(422, "the test failed")
         if change["path"] == "/spec/template":
             image = change["value"]["spec"]["containers"][0]["image"]
-            self.referee.rollback(each, image)
-            self.world.set_image(each, image)
+            referee.rollback(each, image)
+            referee.history.release(each, image)
         else:
             each.current = change["value"]
-        self.world.publish()
+        referee.world.publish()
         return self.store.objects["statefulsets"][name]
 
-    def _write_rollout(self, body, part):
-        if (rollout := self.store.rollout) is None:
+    def _write_rollout(self, referee, body, part):
+        if (rollout := self.store.rollout(referee.name)) is None:
             raise NotFound(404, "no such rollout")
         if body["metadata"]["resourceVersion"] != rollout["metadata"]["resourceVersion"]:
             raise Conflict(409, "the object has been modified")
         if part == "status":
-            self.referee.status(rollout.get("status", {}), body["status"])
+            referee.status(rollout.get("status", {}), body["status"])
             rollout["status"] = body["status"]
         else:
             rollout["metadata"]["finalizers"] = body["metadata"]["finalizers"]
@@ -189,6 +194,8 @@ class Connection(Client):
         fate = next((fate for target, fate in self._faults if target == request and self.alive), None)
         if fate:
             self._faults.remove((request, fate))
+            for referee in self._server.referees:
+                referee.history.hindered_until = referee.history.now + 1
         if fate == "refused":
             raise ApiError(500, "etcd is away")
         if self.alive and fate != "killed before":

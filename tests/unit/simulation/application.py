@@ -2,12 +2,15 @@
 
 import asyncio
 from collections import defaultdict
+from math import inf
+from typing import NamedTuple
 
 from rollout.plan.checks import GateCheck, HandoverRun, HookRun, Inspection, LeaderCheck, Measurement, Result, ZoneCheck
 
 FAULTS = {
     "alarm": "the cluster-wide gate fails",
     "prometheus": "Prometheus is away, which says nothing of the application",
+    "added": "the gate that was added in mid-release fails on every pod",
     "noise": "the analysis measures too many errors on any revision",
     "lookup": "no pod tells its role",
     "beforePod": "the hook fails",
@@ -19,9 +22,19 @@ FAULTS = {
     "handover hangs": "the request is never answered",
     "handover idles": "the request succeeds, and nothing happens",
     "handover strays": "another pod than the candidate is elected",
+    "handover undone": "the old leader has priority, and takes over again during beforePod or after 2 s",
 }
 # For this long, a query finds the samples of the earlier pod of the same name.
 _SAMPLES_LINGER = 2.5
+_RESYNC = 6
+
+
+class Answer(NamedTuple):
+    """What a gate or the lookup has told the controller."""
+
+    at: float
+    asked: frozenset
+    result: Result
 
 
 class Application:
@@ -29,15 +42,16 @@ class Application:
         self.world, self.drain_makes_unready = world, drain_makes_unready
         self.broken = set()  # of FAULTS
         self.drained = set()  # pod names: a drain outlives the pod
-        self.drain_ran_for = set()  # pod UIDs
+        self.before_pod = {}  # by pod, until afterPod: when its beforePod ended, or inf if it has only begun
         self.prepared = False  # between beforeRelease and afterRelease
-        self.gate_passed = {}  # when each last did
-        self.gate_failed_on = (-1.0, [])  # when the HTTP gate last failed, and on which pods
-        self.check_failed = -1.0
+        self.answers = {}  # by a gate's name or "lookup", the latest Answer
+        self.failed_on = {}  # by pod, when afterPod last failed on it conclusively
+        self.acted = -inf  # when a hook or a hand-over last ended
         self.measurements = defaultdict(list)  # by the image that was measured: (when, "passed", "failed" or "no data")
-        self.on_handover = None
+        self.referee = None
 
     async def answer(self, check):
+        now = self.world.clock.seconds
         match check:
             case HookRun():
                 return await (self._pod_hook if check.stage.endswith("Pod") else self._release_hook)(check)
@@ -54,39 +68,47 @@ class Application:
             case ZoneCheck():
                 result = Result(True, zone=check.node.removeprefix("node-"))
         await asyncio.sleep(0.05)
+        if isinstance(check, GateCheck | LeaderCheck):
+            name = check.gate.name if isinstance(check, GateCheck) else "lookup"
+            self.answers[name] = Answer(now, frozenset(pod.metadata.name for pod in check.pods), result)
+            self.referee.history.answered(name)
         return result
 
-    def _unwell(self, pods):
-        asked = {pod.metadata.name: self.world.pods.get(pod.metadata.name) for pod in pods}
-        return frozenset(name for name, pod in asked.items() if not pod or not pod.running or pod.suffers("sick"))
+    def role(self, pod, *, by_label=False):
+        mute = pod is None or not pod.running or pod.suffers("sick") or pod.suffers("mute") or "lookup" in self.broken
+        if pod is None or (mute and not by_label):
+            return "silent"
+        return "leads" if pod.name == self.world.leader and not pod.suffers("modest") else "follows"
+
+    def undrain(self, names):
+        self.drained -= set(names)
+        self.before_pod = {pod: at for pod, at in self.before_pod.items() if pod.name not in names}
 
     def _lookup(self, check):
-        names = frozenset(pod.metadata.name for pod in check.pods)
-        silent = names if "lookup" in self.broken else self._unwell(check.pods)
-        if silent:
-            self.check_failed = self.world.clock.seconds
-        leaders = (names - silent) & {self.world.leader}
+        roles = {pod.metadata.name: self.role(self.world.pods.get(pod.metadata.name)) for pod in check.pods}
+        silent, leaders = (frozenset(name for name in roles if roles[name] == role) for role in ("silent", "leads"))
         return Result(not silent, "no answer" if silent else "", failed=silent, leaders=leaders)
 
-    def alarm_rings(self):
-        return "alarm" in self.broken or any(
-            pod.running and pod.image == "alarming" for pod in self.world.pods.values()
-        )
-
     def _gate(self, check):
-        now = self.world.clock.seconds
-        if check.gate.http and not check.pods:
+        gate, pods = check.gate, self.world.pods
+        if not gate.http:
+            if "prometheus" in self.broken:
+                return Result(False, "Prometheus does not answer", inconclusive=True)
+            rings = "alarm" in self.broken or any(pod.running and pod.image == "alarming" for pod in pods.values())
+            return Result(not rings, "a sample is out of bounds" if rings else "")
+        if not check.pods:
             return Result(False, "no pod is available to ask", inconclusive=True)
-        if not check.gate.http and "prometheus" in self.broken:
-            return Result(False, "Prometheus does not answer", inconclusive=True)
-        if check.gate.http and (failed := self._unwell(check.pods)):
-            self.check_failed, self.gate_failed_on = now, (now, [self.world.pods.get(name) for name in failed])
-            return Result(False, f"pod {min(failed)}: HTTP 503", failed=failed)
-        if not check.gate.http and self.alarm_rings():
-            self.check_failed = now
-            return Result(False, "a sample is out of bounds")
-        self.gate_passed[check.gate.name] = now
-        return Result(True)
+        asked = {pod.metadata.name: pods.get(pod.metadata.name) for pod in check.pods}
+        failed = frozenset(name for name, pod in asked.items() if not pod or not pod.running or pod.suffers("sick"))
+        lagging = gate.pods == "Leader" and any(self._lags(pod) for pod in pods.values() if pod.name not in asked)
+        if lagging or (gate.name == "added" and "added" in self.broken):
+            failed = frozenset(asked)
+        if not failed or (gate.pods == "Any" and len(failed) < len(asked)):
+            return Result(True)
+        return Result(False, f"pod {min(failed)}: HTTP 503", failed=failed)
+
+    def _lags(self, pod):
+        return pod.running and (pod.suffers("lag") or self.world.clock.seconds - pod.started < _RESYNC)
 
     def _measure(self, check):
         images = {self.world.sets[pod.revision[0]].revisions[pod.revision] for pod in check.updated}
@@ -106,17 +128,24 @@ class Application:
 
     async def _hand_over(self, run):
         leader, candidate = (self.world.pods.get(pod.metadata.name) for pod in (run.leader, run.candidate))
-        self.on_handover(leader, candidate)
+        self.referee.handover(leader, candidate)
         await asyncio.sleep(3600 if "handover hangs" in self.broken else 0.3)
+        self.acted = self.world.clock.seconds
         if "handover fails" in self.broken or not (leader and leader.running and candidate and candidate.running):
             return Result(False, "HTTP 500")
         if "handover strays" in self.broken:
             others = [pod for pod in self.world.pods.values() if pod.running and pod not in (leader, candidate)]
             candidate = others[-1] if others else leader
         if "handover idles" not in self.broken and self.world.leader == leader.name:
-            self.world.elect(candidate.name)
+            self.world.leader = candidate.name
             self.world.publish()
+            self.world.clock.loop.call_later(2, self._take_back, leader)
         return Result(True)
+
+    def _take_back(self, pod):
+        if "handover undone" in self.broken and pod.running and pod in self.referee.history.handed_over:
+            self.world.leader = pod.name
+            self.world.publish()
 
     async def _release_hook(self, run):
         if run.stage in self.broken:
@@ -130,19 +159,22 @@ class Application:
         pod = self.world.pods.get(name)
         if run.stage == "afterPod" and "typo" in self.broken:
             return Result(False, "HTTP 404", inconclusive=True)
+        if run.stage == "beforePod" and pod and not pod.terminating and pod not in self.before_pod:
+            self.referee.before_pod(pod)
+            self.before_pod[pod] = inf
         if run.stage in self.broken or pod is None or not pod.running:
-            if run.stage == "afterPod":
-                self.check_failed = self.world.clock.seconds
+            self.failed_on |= {pod: self.world.clock.seconds} if run.stage == "afterPod" else {}
             return Result(False, "HTTP 500")
         if run.stage == "beforePod":
             self.drained.add(name)
             pod.troubles |= {"drained"} if self.drain_makes_unready else set()
+            self._take_back(pod)
         else:
-            self.drained.discard(name)
-            self.drain_ran_for.discard(pod.uid)
+            self.undrain({name})
             pod.troubles.discard("drained")
         self.world.publish()
         await asyncio.sleep(0.7)
+        self.acted = self.world.clock.seconds
         if run.stage == "beforePod":
-            self.drain_ran_for.add(pod.uid)
+            self.before_pod[pod] = min(self.acted, self.before_pod.get(pod, inf))
         return Result(True)

@@ -1,6 +1,7 @@
-"""What has really happened so far: which templates were complete, which members are stopped, and who is to blame."""
+"""What has really happened so far: which templates were complete, whom we removed, and who was seen to lead."""
 
 from collections import Counter
+from math import inf
 
 DEADLINE = 40
 MANUAL_STEP = 2
@@ -11,28 +12,50 @@ SLACK = 2
 
 
 class History:
-    def __init__(self, world, application, spec):
-        self.world, self.application, self.spec = world, application, spec
-        self.complete = {each: {each.image} for each in world.sets.values()}  # what may pass for the last complete
-        self.promoted = set()  # the images, one for each set, that may go past the manual step
-        self.stopped = {}  # by name, the removed pods that took a place in the budget, until a successor is ready
-        self.predecessor = {}  # of each pod that follows a removal by the controller, or an eviction that it allowed
-        self.proven = set(world.pods.values())  # the pods that the gates have vouched for
-        self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
-        self.condemned = set()  # the (set, image) pairs of releases that were seen to fail
-        self.removed_at = {}  # by name, when the controller last removed a pod or let it go
-        self.released = {}  # when each set last got a template
+    def __init__(self, name, application, spec):
+        self.name, self.world, self.application, self.spec = name, application.world, application, spec
         self.controller_since = 0.0  # None while no controller runs
         self.blind_until = 0.0  # the controller may have seen no pod change before this
-        self.last_available = dict.fromkeys(world.sets.values(), 0.0)
-        self._awaited = {}
-        self._was_well = set(world.pods.values())
-        self._old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
-        self._blame = Counter()
+        self.hindered_until = 0.0  # one of its requests has failed
+        self.changed = self.reshaped = 0.0  # when a template or the spec last changed; and the spec or the scale
+        self.stirred = 0.0  # when anything last changed
+        self.served = 0.0  # when a pod was last Ready or drained by us
+        self.came_or_went = {}  # by name, when
+
+        self.complete = {each: {each.image} for each in self.world.sets.values()}  # what may pass for the last complete
+        self.promoted = set()  # the images, one for each set, that may go past the manual step
+        self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
+        self.failed = {}  # by name, the image of a pod that has failed a release
+        self.troubled = Counter()  # by (name, image), the seconds that count towards a deadline
+
+        self.removed = {}  # by name, the pod that we last removed or let go, and when
+        self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
+        self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
+        self.old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
+        self.maybe_back, self.surely_back = set(), set()  # the names whose successor has been available
+        self.ready_at_hook = set()  # the pods that were Ready when a beforePod hook began
+        self.asked_for = {}  # by pod, when a drainer first asked for it
+        self.lost_pods = set()  # those that others deleted while the rollout knew what to bring back
+
+        self.seen_leading = {}  # by pod, since when
+        self.handed_over = {}  # by pod: when its latest hand-over began, and when it was seen to end or inf
+        self.passed_at_handover = {}  # by pod, the gates that had passed when that began
+        self.answered_at = {}  # by pod, when it last told its role
+        self.failing = set()  # the pods that a check has failed on or over
+        self._members, self._serves = self.world.members(), True
+        self.world.on_change, self.on_tick = self.watch, None
 
     @property
     def now(self):
         return self.world.clock.seconds
+
+    @property
+    def rollout(self):
+        return self.world.store.objects["statefulrollouts"].get(self.name, {})
+
+    @property
+    def status(self):
+        return self.rollout.get("status", {})
 
     @property
     def frozen(self):
@@ -42,23 +65,26 @@ class History:
     def soak(self):
         return int(self.spec["soak"].removesuffix("s"))
 
-    def age(self, pod):
-        """Since its readiness changed. Of a change from before its start, a controller has only the node's word."""
-        unseen = self.controller_since is None or pod.changed <= self.controller_since + 1
-        return self.now - pod.changed + (self.world.clock_behind + 1 if unseen and self.world.clock_behind else 0)
+    @property
+    def steady(self):
+        """Whether a controller has had the time to see, and to store, what was true a moment ago."""
+        return self.controller_since is not None and self.now - max(self.blind_until, self.hindered_until) >= SLACK
+
+    def age(self, moment):
+        """At most. Of a change from before its start, a controller has only the word of the node's clock."""
+        unseen = self.controller_since is None or moment <= self.controller_since + 1
+        return self.now - moment + (self.world.clock_behind + 1 if unseen and self.world.clock_behind else 0)
 
     def available(self, pod):
-        return pod is not None and pod.serving and self.age(pod) >= self.soak
+        return pod is not None and pod.serving and self.age(pod.changed) >= self.soak
 
     def surely_available(self, pod):
         """So long that the controller must know."""
         return pod.serving and self.now - max(pod.changed, self.blind_until) >= self.soak + SLACK
 
-    def down(self, pod):
-        return not pod.running and (pod.started or pod.unschedulable) and self.age(pod) >= DOWN_AFTER - 1
-
-    def unavailable(self, *sets):
-        return [name for name, pod in self.world.members(*sets).items() if not self.available(pod)]
+    def role(self, pod):
+        last = self.spec["order"].get("last")
+        return self.application.role(pod, by_label="selector" in last) if last else "follows"
 
     def outdated(self):
         return [pod for pod in self.world.members().values() if pod and pod.image != pod.owner.image]
@@ -71,43 +97,62 @@ class History:
         """Whether it may be on a template that was neither complete nor is wanted."""
         return pod.image != pod.owner.image and self.complete[pod.owner] != {pod.image}
 
-    def unproven(self, pod):
-        return pod in self.predecessor and pod not in self.proven
-
     def step_holds(self):
         return "steps" in self.spec and self.world.images() not in self.promoted
 
-    def never_well(self, pod):
-        """Whether it is a successor that a newer template may replace at once."""
-        failed_from_the_start = self.unproven(pod) or (self.rejected(pod) and pod not in self._was_well)
-        return failed_from_the_start and not self.surely_available(pod)
+    def lasting_fault(self, pod):
+        bad_disk = pod.name in self.world.bad_disks and pod.started is not None
+        return "no room" if pod.unschedulable else "disk" if bad_disk else None
+
+    def release(self, each, image):
+        if image != each.image:
+            self.world.set_image(each, image)
+            self.changed = self.now
+            self.failed = {name: bad for name, bad in self.failed.items() if name.rpartition("-")[0] != each.name}
+
+    def scaled(self):
+        """An ordinal that was out of the set for a moment is a new one."""
+        self.lost_pods.clear()
+        self.reshaped = self.now
 
     def lost(self, pod):
-        """Someone else has deleted it. The next pod of its name inherits a replacement that is not done."""
-        if self.unproven(pod):
-            self._awaited[pod.name] = self.predecessor[pod]
+        """Someone else has deleted it."""
+        if any(t["name"] == pod.owner.name and t.get("currentRevision") for t in self.status.get("targets", ())):
+            self.lost_pods.add(pod)
 
-    def removed(self, pod, *, in_budget):
-        self._awaited[pod.name], self.removed_at[pod.name] = pod, self.now
+    def went(self, pod, passing):
+        """By our doing. `passing` are the checks that passed then."""
+        self.removed[pod.name] = pod, self.now
+        self.went_on[pod.name] = self.went_on.get(pod.name, set()) | passing
+        self.maybe_back.discard(pod.name)
+        self.surely_back.discard(pod.name)
         if self.complete[pod.owner] == {pod.image}:
+            # A pod is taken to be unschedulable only after 15 s.
             settled = self.now - max(pod.changed, self.blind_until) > SLACK + 15 * pod.unschedulable
-            self._old_faults[pod.name] = self._lasting_fault(pod) if settled else None
-        if in_budget:
-            self.stopped[pod.name] = pod
+            self.old_faults[pod.name] = self.lasting_fault(pod) if settled else None
 
     def forget(self, names):
         """The controller can no longer know that it was the one to replace these pods."""
+        self.maybe_back.update(names)
         for name in names:
-            self.stopped.pop(name, None)
-            self._awaited.pop(name, None)
-            self._old_faults.pop(name, None)
-            self.predecessor.pop(self.world.pods.get(name), None)
+            self.old_faults.pop(name, None)
+
+    def controller_is_killed(self):
+        """What it has only just learned, it may not have stored."""
+        self.controller_since = None
+        stored = self.now - SLACK
+        self.seen_leading = {pod: since for pod, since in self.seen_leading.items() if since < stored}
 
     def new_rollout(self):
         """It knows nothing but what the sets and pods show."""
-        self.forget(self.world.members())
-        pods = self.world.members().values()
-        settled = all(pod and pod.image == pod.owner.image and self.available(pod) for pod in pods)
+        # The deleted one has given up the hooks of pods that did not come back within the deadline.
+        pods = self.world.members()
+        late = {name for name, pod in pods.items() if not (pod and pod.running) or self.now - pod.created < 10}
+        self.application.undrain({name for name, (_, at) in self.removed.items() if self.now - at >= DEADLINE} & late)
+        self.forget(pods)
+        for memory in (self.failed, self.seen_leading, self.lost_pods):
+            memory.clear()
+        settled = all(pod and pod.image == pod.owner.image and self.available(pod) for pod in pods.values())
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
@@ -116,77 +161,71 @@ class History:
 
     def completed(self, each, image):
         self.taken_over.discard(each)
-        self._old_faults = {name: fault for name, fault in self._old_faults.items() if name not in each.names}
+        self.old_faults = {name: fault for name, fault in self.old_faults.items() if name not in each.names}
         self.complete[each] = {image} | self.complete[each] & {each.image}
         self.promoted &= {self.world.images()} if self.outdated() else set()
-        self.proven |= {pod for pod in self.world.pods_of(each) if pod.image == image and pod.serving}
 
-    def superseded(self, each, image):
-        if image != each.image:
-            self.condemned.discard((each, image))
-            if image not in self.world.images():
-                self.application.measurements.pop(image, None)
-            self._blame = Counter({key: n for key, n in self._blame.items() if key[1:] != (each, image)})
+    def answered(self, check):
+        """A gate or the lookup has just told the controller something."""
+        answers, members = self.application.answers, self.world.members()
+        result = answers[check].result
+        if result.passed:
+            for name, checks in self.went_on.items():
+                # Only a pass that the controller must have taken as a pass with that pod.
+                if (pod := members.get(name)) and self.surely_available(pod) and pod is not self.removed[name][0]:
+                    checks.discard(check)
+        elif not result.inconclusive:
+            blamed = result.failed | self.removed.keys()
+            self.failing.update(pod for name, pod in members.items() if pod and name in blamed)
+        if check == "lookup":
+            self._see_leaders([pod for name, pod in members.items() if pod and name in result.leaders])
+
+    def _see_leaders(self, pods):
+        if self.status.get("release") or self.status.get("evictions"):
+            self.seen_leading = dict.fromkeys(pods, self.now) | self.seen_leading
 
     def watch(self):
-        for name, pod in self.world.pods.items():
-            if name in self._awaited and not pod.terminating:
-                self.predecessor[pod] = self._awaited.pop(name)
-            if pod.serving and self.stopped.get(name, pod) is not pod:
-                del self.stopped[name]
-            if self.surely_available(pod):
-                self._was_well.add(pod)
-            if self.available(pod):
-                self.last_available[pod.owner] = self.now
-        if 0 < sum(each.replicas for each in self.forward()) <= MANUAL_STEP:  # A step that covers all pods holds none.
-            self.promoted.add(self.world.images())
-        for each in self.world.sets.values():
-            pods = self.world.members(each).values()
-            ran_in_full = pods and all(pod and pod.serving and pod.image == each.image for pod in pods)
-            if ran_in_full and not self.step_holds() and not ("analysis" in self.spec and each.image == "errors"):
-                self.complete[each].add(each.image)
-        if self._has_failed():
-            self.condemned |= {(each, each.image) for each in self.world.sets.values()}
+        """After each change of the world."""
+        self.stirred = self.now
+        self._sample()
 
-    def tick(self):
-        """Counts a second against each pod that the release may be harming, if a controller could act on it."""
-        if self.controller_since is not None and not self.frozen:
-            for each in self.world.sets.values():
-                self._blame.update((n, each, each.image) for n in each.names if each.exists and self._harmed(n))
-        self.watch()
+    def _sample(self):
+        now, members, before_pod = self.now, self.world.members(), self.application.before_pod
+        self.came_or_went |= {name: now for name, pod in members.items() if self._members.get(name, pod) is not pod}
+        serves = any(pod and (pod.serving or pod in before_pod) for pod in members.values())
+        self.served = now if serves or self._serves else self.served
+        self._members, self._serves = members, serves
+        for name, (gone, _) in self.removed.items():
+            if name not in self.surely_back and (pod := members.get(name)) is not gone and self.available(pod):
+                self.maybe_back.add(name)
+                self.surely_back |= {name} if self.surely_available(pod) else set()
+        self.failed = {n: bad for n, bad in self.failed.items() if not (members.get(n) and members[n].serving)}
+        if "last" in self.spec["order"]:
+            self._sample_roles()
+        if forward := self.forward():
+            if 0 < sum(each.replicas for each in forward) <= MANUAL_STEP:  # A step that covers all pods holds none.
+                self.promoted.add(self.world.images())
+            for each in forward:
+                pods = [members[name] for name in each.names]
+                ran_in_full = pods and all(pod and pod.serving and pod.image == each.image for pod in pods)
+                if ran_in_full and not self.step_holds() and not ("analysis" in self.spec and each.image == "errors"):
+                    self.complete[each].add(each.image)
 
-    def _harmed(self, name):
-        pod, application = self.world.pods.get(name), self.application
-        if pod is None or pod.terminating:
-            return True
-        if pod.image != pod.owner.image:
-            return False
-        if self._failed_like_this_before(pod):
-            return False
-        return (
-            not self.surely_available(pod)
-            or pod.suffers("sick")
-            or ("gates" in self.spec and application.alarm_rings())
-            or bool(application.broken & {"afterPod", "lookup"})
-        )
+    def _sample_roles(self):
+        roles = {pod: self.role(pod) for pod in self.world.pods.values()}
+        self.answered_at |= {pod: self.now for pod, role in roles.items() if role != "silent"}
+        leaders = [pod for pod, role in roles.items() if role == "leads"]
+        for pod in [pod for pod, role in roles.items() if role == "follows"] if leaders else ():
+            self.seen_leading.pop(pod, None)
+            if self.steady and self.handed_over.get(pod, (0, 0))[1] == inf:
+                self.handed_over[pod] = self.handed_over[pod][0], self.now
+        if not (self.status.get("release") or self.status.get("evictions")):
+            self.seen_leading.clear()
+        elif self.steady and "selector" in self.spec["order"]["last"] and self.now - self.stirred >= 1:
+            self._see_leaders(leaders)
 
-    def _lasting_fault(self, pod):
-        return "no room" if pod.unschedulable else "disk" if pod.name in self.world.bad_disks and pod.started else None
-
-    def _failed_like_this_before(self, pod):
-        fault = self._lasting_fault(pod)
-        return fault is not None and fault == self._old_faults.get(pod.name)
-
-    def _has_failed(self):
-        updated = [pod for pod in self.world.pods.values() if pod.image == pod.owner.image]
-        return (
-            any(n >= DEADLINE - SLACK and each.image == image for (_, each, image), n in self._blame.items())
-            or any(pod.restarts >= 3 and not self._failed_like_this_before(pod) for pod in updated)
-            or self.analysis_has_failed()
-        )
-
-    def analysis_has_failed(self):
-        failed = {
-            at for image in self.world.images() for at, o in self.application.measurements[image] if o == "failed"
-        }
-        return len(failed) > FAILURE_LIMIT
+    def tick(self, *, blind):
+        if blind:
+            self.blind_until = self.now + 1
+        self._sample()
+        self.on_tick()

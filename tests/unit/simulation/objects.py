@@ -1,10 +1,12 @@
 """How the world looks through the API."""
 
 from datetime import timedelta
+from functools import cache
 
 from tests.unit.simulation.clock import START
 
 
+@cache
 def stamp(seconds):
     """Cut to whole seconds, as Kubernetes does."""
     return (START + timedelta(seconds=seconds // 1)).isoformat()
@@ -13,8 +15,14 @@ def stamp(seconds):
 def template(each, revision):
     """An older Kubernetes spells out an empty creationTimestamp, and so gives another hash."""
     metadata = {"labels": {"set": each.name}} | ({} if revision.endswith("2") else {"creationTimestamp": None})
-    containers = [{"name": "main", "image": each.revisions[revision]}, {"name": "exporter", "image": "exporter"}]
-    return {"metadata": metadata, "spec": {"containers": containers}}
+    return {"metadata": metadata, "spec": _containers(each, revision)}
+
+
+def _containers(each, revision):
+    main, exporter = {"name": "main", "image": each.revisions[revision]}, {"name": "exporter", "image": "exporter"}
+    if each.native_sidecar:
+        return {"containers": [main], "initContainers": [exporter | {"restartPolicy": "Always"}]}
+    return {"containers": [main, exporter]}
 
 
 def controller_revision(each, revision):
@@ -26,8 +34,9 @@ def controller_revision(each, revision):
 
 
 def statefulset(world, each):
+    labels = {"app": "cache" if each.name == "z" else "db"}
     return {
-        "metadata": {"name": each.name, "uid": each.uid, "generation": each.generation, "labels": {"app": "db"}},
+        "metadata": {"name": each.name, "uid": each.uid, "generation": each.generation, "labels": labels},
         "spec": {
             "replicas": each.replicas,
             "selector": {"matchLabels": {"set": each.name}},
@@ -45,12 +54,17 @@ def statefulset(world, each):
 
 
 def budget(world):
-    status = {"observedGeneration": 1, "disruptionsAllowed": max(0, world.disruptions_allowed())}
-    return {"metadata": {"name": "all", "generation": 1}, "spec": {"selector": {}}, "status": status}
+    healthy, desired = world.health()
+    status = {"currentHealthy": healthy, "desiredHealthy": desired, "disruptionsAllowed": max(0, healthy - desired)}
+    return {
+        "metadata": {"name": "all", "generation": 1},
+        "spec": {"selector": {}, "unhealthyPodEvictionPolicy": world.budget},
+        "status": status | {"observedGeneration": 1},
+    }
 
 
 def pod(world, pod):
-    role = "primary" if pod.name == world.leader else "replica"
+    role = "primary" if pod.name == world.leader and not pod.suffers("modest") else "replica"
     return {
         "metadata": {
             "name": pod.name,
@@ -62,35 +76,34 @@ def pod(world, pod):
             "creationTimestamp": stamp(pod.created),
             "deletionTimestamp": stamp(0) if pod.terminating else None,
         },
-        "spec": {
-            "nodeName": "" if pod.unschedulable else f"node-{pod.zone}",
-            "containers": [{"name": "main"}, {"name": "exporter"}],
-        },
+        "spec": {"nodeName": "" if pod.unschedulable else f"node-{pod.zone}"} | _containers(pod.owner, pod.revision),
         "status": _pod_status(world, pod),
     }
 
 
 def _pod_status(world, pod):
-    if not pod.started:
+    if pod.started is None:
         unscheduled = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
         conditions = [unscheduled | {"lastTransitionTime": stamp(pod.created)}] if pod.unschedulable else []
         return {"phase": "Pending", "conditions": conditions}
     ready = pod.ready_since is not None
-    crashes, exporter_crashes = pod.suffers("crash"), pod.suffers("crash") or pod.suffers("sidecar")
-    main = _container("main", crashes, ready or pod.suffers("sidecar"))
-    exporter = _container("exporter", exporter_crashes, True)
+    native = pod.owner.native_sidecar
+    main = _container("main", pod.crashes, ready or pod.suffers("sidecar"))
+    exporter = _container("exporter", pod.suffers("sidecar") or (pod.suffers("crash") and not native), True)
     if pod.restarts:
         reason = "OOMKilled" if pod.image == "leaky" else "Error"
         ended = {"reason": reason, "finishedAt": stamp(pod.restarted - world.clock_behind)}
-        (exporter if pod.image == "sidecar" else main).update(
+        (exporter if pod.suffers("sidecar") else main).update(
             restartCount=pod.restarts, lastState={"terminated": ended}
         )
-    changed = stamp(pod.changed - world.clock_behind)
+    changed = stamp(max(pod.changed, pod.started) - world.clock_behind)
     return {
         "phase": "Running",
         "podIP": f"192.0.2.{pod.ordinal}",
         "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": changed}],
-        "containerStatuses": [main, exporter],
+        "startTime": stamp(pod.started - world.clock_behind),
+        "containerStatuses": [main] if native else [main, exporter],
+        "initContainerStatuses": [exporter | {"started": "running" in exporter["state"]}] if native else [],
     }
 
 

@@ -7,6 +7,7 @@ import logging
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+from rollout.checks.prober import ASKING
 from rollout.controller.process import Process, Settings
 from rollout.kube.errors import Unreachable
 from rollout.kube.resources import REVISIONS
@@ -19,7 +20,7 @@ from tests.unit.simulation.history import DEADLINE
 from tests.unit.simulation.objects import stamp
 from tests.unit.simulation.referee import Referee
 from tests.unit.simulation.webhooks import Webhooks
-from tests.unit.simulation.world import World
+from tests.unit.simulation.world import Set, World
 
 _SETTINGS = Settings(None, None, [NAMESPACE], None, None, leader_elect=False, prometheus_url=None)
 _DEFAULTS = {
@@ -30,23 +31,31 @@ _DEFAULTS = {
     "onFailure": "Halt",
     "order": {},
 }
+_CONTAINERS = {"one named": {"containers": ["main"]}, "both named": {"containers": ["main", "exporter"]}}
 
 
 class Stage(logging.Handler):
     """In a `with` block, the sets are ready and the rollout has been Complete for a moment."""
 
-    def __init__(self, sets, spec, *, drain_makes_unready=False, **nature):
+    def __init__(self, sets, spec, *, drain_makes_unready=False, neighbour=None, **nature):
+        """`neighbour` is the spec of a second rollout, whose set shares the budget."""
         super().__init__()
         target = {"name": "a"} if len(sets) == 1 else {"selector": {"matchLabels": {"app": "db"}}}
-        self.clock, self.store, self.spec = Clock(), Store(), {"target": target, **_DEFAULTS, **spec}
+        self.clock, self.store = Clock(), Store()
+        self.spec = {"target": target, **_DEFAULTS, **_CONTAINERS.get(nature.get("layout"), {}), **spec}
         self.world = World(self.clock, self.store, sets, **nature)
         self.application = Application(self.world, drain_makes_unready)
-        self.referee = Referee(self.store, self.world, self.application, self.spec)
-        self.webhooks = Webhooks(self.store, self.world, self.referee)
+        self.referee = Referee("db", self.application, self.spec)
+        self.referees = self.referee.namespace
+        if neighbour:
+            world = World(self.clock, self.store, [Set("z", 2, ordered=False)], budget=self.world.budget)
+            its_spec = {"target": {"name": "z"}, **_DEFAULTS, **neighbour}
+            Referee("cache", Application(world, False), its_spec, beside=self.referee)
+        self.webhooks = Webhooks(self.referee)
         self.faults, self.story, self.happenings = [], [], 0
         sizes = {each.name: each.replicas for each in sets}
-        self._setting = f"{spec} {sizes} ordered={sets[0].ordered} {drain_makes_unready=} {nature}"
-        self._server = Server(self.store, self.world, self.referee)
+        self._setting = f"{spec} {sizes} ordered={sets[0].ordered} {drain_makes_unready=} {neighbour=} {nature}"
+        self._server = Server(self.store, self.referees)
         self._uids = itertools.count(1)
         self._process = self._connection = None
         self._down_until = 0.0
@@ -78,6 +87,7 @@ class Stage(logging.Handler):
 
     def __exit__(self, *_):
         self.kill()
+        self.referee.violations += self.referee.bad_advice[:1]
         self._ticking.cancel()
         while tasks := asyncio.all_tasks(self.clock.loop):
             for task in tasks:
@@ -93,7 +103,9 @@ class Stage(logging.Handler):
             self.tell("the controller is killed")
             self._connection.alive = False
             self._process.cancel()
-            self._process = self.referee.history.controller_since = None
+            self._process = None
+            for referee in self.referees:
+                referee.history.controller_is_killed()
 
     def run(self, seconds):
         """Stops early at a violation, so that a report shows the state that led to it."""
@@ -115,7 +127,7 @@ class Stage(logging.Handler):
 
     @property
     def status(self):
-        return (self.store.rollout or {}).get("status", {})
+        return self.referee.history.status
 
     @property
     def status_is_current(self):
@@ -124,7 +136,7 @@ class Stage(logging.Handler):
 
     def edit(self, change):
         """A person's edit reaches the controller at once: it cannot know of one that its watch hides."""
-        if rollout := self.store.rollout:
+        if rollout := self.store.rollout("db"):
             change(rollout)
             self.store.save(rollout)
         self.store.held.pop("statefulrollouts", None)
@@ -137,45 +149,40 @@ class Stage(logging.Handler):
 
         if not fields.items() <= self.spec.items():
             self.spec |= fields
+            self.referee.history.changed = self.referee.history.reshaped = self.clock.seconds
             self.edit(change)
 
     def annotate(self, name, value):
-        self.edit(lambda rollout: rollout["metadata"].setdefault("annotations", {}).update({name: value}))
+        def change(rollout):
+            rollout["metadata"]["annotations"] = rollout["metadata"].get("annotations", {}) | {name: value}
+
+        self.edit(change)
 
     async def _tick(self):
-        history = self.referee.history
         while True:
-            self.world.tick()
-            history.tick()
-            self.webhooks.tick()
-            if not self.store.objects["statefulrollouts"]:  # as a GitOps tool would
-                self._create_rollout()
             silent = "pods" in self.store.held or not any(s.kind == "pods" and not s.fate for s in self.store.streams)
-            if silent or self._process is None:
-                history.blind_until = self.clock.seconds + 1
+            for referee in self.referees:
+                referee.world.tick()
+                referee.history.tick(blind=silent or self._process is None)
+            self.webhooks.tick()
+            for referee in self.referees:
+                if not referee.history.rollout:  # as a GitOps tool would
+                    self._create_rollout(referee)
             if self._process is None and self.clock.seconds >= self._down_until:
                 self._start()
             await asyncio.sleep(1)
 
-    def _create_rollout(self):
-        # The deleted one has given up the hooks of pods that did not come back within the deadline.
-        self.application.drained -= self._overdue()
-        self.referee.history.new_rollout()
-        metadata = {"name": "db", "uid": f"rollout{next(self._uids)}", "generation": 1}
+    def _create_rollout(self, referee):
+        referee.history.new_rollout()
+        metadata = {"name": referee.name, "uid": f"rollout{next(self._uids)}", "generation": 1}
         created = {"creationTimestamp": stamp(self.clock.seconds)}
-        self.store.save({"metadata": metadata | created, "spec": dict(self.spec)})
-
-    def _overdue(self):
-        removed_at = self.referee.history.removed_at
-        long_gone = {name for name, at in removed_at.items() if self.clock.seconds - at >= DEADLINE}
-        pods = self.world.pods
-        return {
-            n for n in long_gone if n not in pods or not pods[n].running or self.clock.seconds - pods[n].created < 10
-        }
+        self.store.save({"metadata": metadata | created, "spec": dict(referee.spec)})
 
     def _start(self):
         self._connection = connection = Connection(self._server, self.faults, self.kill)
-        self.referee.history.controller_since = self.clock.seconds
+        for referee in self.referees:
+            referee.history.controller_since = self.clock.seconds
+        applications = {referee.name: referee.application for referee in self.referees}
 
         async def probe(namespace, check):
             if not connection.alive:
@@ -183,7 +190,7 @@ class Stage(logging.Handler):
             if isinstance(check, RevisionCheck):
                 reply = await connection.send("GET", REVISIONS.path(namespace, check.revision))
                 return Result(True, template=template_digest(json.loads(reply)["data"]["spec"]["template"]))
-            return await self.application.answer(check)
+            return await applications[ASKING.get()].answer(check)
 
         prober = SimpleNamespace(client=connection, probe=probe)
         self._process = asyncio.create_task(self._run(Process(_SETTINGS, connection, prober)))

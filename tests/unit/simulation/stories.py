@@ -7,8 +7,8 @@ from tests.unit.simulation.application import FAULTS
 from tests.unit.simulation.history import DEADLINE, DOWN_AFTER
 from tests.unit.simulation.objects import stamp
 from tests.unit.simulation.person import Person
-from tests.unit.simulation.settings import draw_stage
-from tests.unit.simulation.world import BAD_IMAGES
+from tests.unit.simulation.settings import HTTP, draw_stage
+from tests.unit.simulation.world import BAD_IMAGES, TROUBLES
 
 IMAGES = ["second", "third", "first"] * 4 + list(BAD_IMAGES)
 MOMENTS = [0, 0.4, 1, 1, 2, 3, 7]
@@ -49,13 +49,18 @@ class Story:
         self.stage, self.world, self.store, self.referee = stage, stage.world, stage.store, stage.referee
         self.history = stage.referee.history
         self.dice = random.Random(0)
+        self.moments = MOMENTS  # how long it may be until the next happening
         self.deleted = False
 
     def after(self, what, seconds=None):
         self.stage.tell(f"* {what}")
         self.world.publish()
-        self.history.watch()
-        self.stage.run(self.dice.choice(MOMENTS) if seconds is None else seconds)
+        self.stage.run(self.dice.choice(self.moments) if seconds is None else seconds)
+
+    def at(self, seconds):
+        """Waits until then."""
+        self.stage.run(seconds - self.history.now)
+        return self
 
     def some_pods(self):
         """One, if there is any."""
@@ -71,9 +76,11 @@ class Story:
         image = image or self.dice.choice(IMAGES)
         for each in chosen:
             if each.image != image:
-                self.world.set_image(each, image)
-                self.history.released[each] = self.history.now
+                self.history.release(each, image)
                 self.referee.rolled_back.discard(each)
+        for neighbour in self.stage.referees[1:] if image not in BAD_IMAGES else ():
+            neighbour.history.release(neighbour.world.sets["z"], image)
+            neighbour.world.publish()
         self.after(f"release {self.world.images()}")
 
     @happening(2)
@@ -81,8 +88,8 @@ class Story:
         each = self.world.sets["a"]
         replicas = self.dice.randint(0, 5) if replicas is None else replicas
         self.history.forget(each.names[replicas:])
-        self.referee.scaled()
-        self.stage.application.drained -= set(each.names[replicas:])
+        self.history.scaled()
+        self.stage.application.undrain(each.names[replicas:])
         for pod in self.world.pods_of(each):
             pod.troubles -= {"drained"} if pod.ordinal >= replicas else set()
         each.replicas, each.generation = replicas, each.generation + 1
@@ -92,6 +99,13 @@ class Story:
     def pause(self):
         self.stage.edit_spec(paused=not self.stage.spec["paused"])
         self.after(f"paused is {self.stage.spec['paused']}")
+
+    @happening()
+    def add_a_gate(self):
+        gates = [gate for gate in self.stage.spec.get("gates", ()) if gate["name"] != "added"]
+        self.stage.application.broken.add("added")
+        self.stage.edit_spec(gates=[*gates, {"name": "added", "http": HTTP}])
+        self.after("a gate is added, and fails")
 
     @happening()
     def spec_is_invalid(self):
@@ -113,6 +127,7 @@ class Story:
     def retry(self):
         release = self.stage.status["release"]
         self.stage.annotate("statefulrollout.io/retry", f"{release['id']}/{release.get('retries', 0) + 1}")
+        self.history.failed.clear()
         self.after("retry")
 
     @happening()
@@ -134,22 +149,22 @@ class Story:
                 self.after("that drain is given up")
 
     @happening()
-    def delete_the_rollout(self):
-        if not self.deleted and self.dice.random() < 0.5:
+    def delete_the_rollout(self, chance=0.5):
+        if not self.deleted and self.dice.random() < chance:
             self.stage.edit(lambda rollout: rollout["metadata"].update(deletionTimestamp=stamp(0)))
             self.deleted = True
             self.after("the rollout is deleted, and will be made anew")
 
     @happening()
-    def create_a_set_anew(self):
-        each = self.dice.choice(list(self.world.sets.values()))
+    def create_a_set_anew(self, name=None, seconds=None):
+        each = self.world.sets[name or self.dice.choice(list(self.world.sets))]
         self.world.orphan(each)
-        if "deletionTimestamp" in (self.store.rollout or {}).get("metadata", ()):
+        if "deletionTimestamp" in self.history.rollout.get("metadata", ()):
             # With its set deleted too, as in a namespace that goes, it does not wait for a pod that it owes a hook.
-            self.stage.application.drained -= {name for name, pod in self.world.members(each).items() if not pod}
-        self.after(f"{each.name} is deleted, and its pods stay")
+            self.stage.application.undrain({name for name, pod in self.world.members(each).items() if not pod})
+        self.after(f"{each.name} is deleted, and its pods stay", seconds)
         if not any(self.world.members(each).values()):  # With no pod left, it is a new set.
-            self.referee.scaled()
+            self.history.scaled()
         self.world.create_again(each)
         self.after(f"{each.name} is created again")
 
@@ -164,10 +179,10 @@ class Story:
     def wait(self):
         self.after("wait", self.dice.choice([4, 10, 10, DEADLINE + 5]))
 
-    @happening(3)
+    @happening(4)
     def flap(self):
         pods = self.some_pods() if self.dice.random() < 0.6 else list(self.world.pods.values())
-        trouble = self.dice.choice(["unready", "crash", "sidecar", "sick"])
+        trouble = self.dice.choice(["unready", "crash", "alone", "sidecar", "sick", *TROUBLES])
         self.afflict(pods, trouble, self.dice.choice([1, 3, 3, DOWN_AFTER + 5, None, None]))
 
     def afflict(self, pods, trouble, seconds=None):
@@ -190,7 +205,7 @@ class Story:
 
     def delete(self, pod):
         pod.terminating = True
-        self.referee.lost(pod)
+        self.history.lost(pod)
         self.after(f"someone deletes {pod.name}" + ", for which there is no room" * (pod.name in self.world.no_room))
 
     @happening()
@@ -203,7 +218,7 @@ class Story:
     @happening()
     def leadership_moves(self):
         for pod in self.some_pods():
-            self.world.elect(pod.name)
+            self.world.leader = pod.name
             self.after(f"{pod.name} is elected")
 
     @happening()
@@ -300,4 +315,5 @@ class Story:
             and all(pod and pod.serving and pod.image == pod.owner.image and not pod.override for pod in pods)
             and not any(pod.name in application.drained for pod in pods)
             and not (owed or self.stage.webhooks.drains)
+            and not any(neighbour.history.outdated() for neighbour in self.stage.referees[1:])
         )

@@ -17,12 +17,12 @@ def test_every_story_is_safe_and_ends_in_a_complete_rollout(first):
         assert not stage.referee.violations, f"{stage.report()}\nSee `python -m tests.unit.simulation {number}`"
         seen += stage.referee.seen
 
-    assert seen["removed"] > _BATCH
+    assert seen["is removed"] > _BATCH
     assert seen.keys() >= {
-        "fixed",
         "overridden",
-        "let go for a drain",
-        "told to hand over",
+        "is taken out of service",
+        "is let go for a drain",
+        "is told to hand over",
         "rolled back",
         "past the timed step",
     }

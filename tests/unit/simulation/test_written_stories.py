@@ -3,19 +3,29 @@
 from contextlib import contextmanager
 
 from tests.unit.simulation.history import DEADLINE, DOWN_AFTER
-from tests.unit.simulation.settings import ANALYSIS, BY_LABEL, GATES, HANDOVER, POD_HOOKS, STEPS
+from tests.unit.simulation.settings import ANALYSIS, BY_LABEL, GATES, HANDOVER, HTTP, LEADER_GATE, POD_HOOKS, STEPS
 from tests.unit.simulation.stage import Stage
-from tests.unit.simulation.stories import Story
+from tests.unit.simulation.stories import MOMENTS, Story
 from tests.unit.simulation.world import Set
 
 
 @contextmanager
-def story_of(**spec):
-    """Three pods. In the end the faults stop, and the referee must have no complaint."""
-    with Stage([Set("a", 3, ordered=False)], spec) as stage:
+def story_of(sizes=None, *, ordered=False, nature=None, **spec):
+    """Three pods by default. In the end the faults stop, and the referee must have no complaint."""
+    sets = [Set(name, size, ordered) for name, size in (sizes or {"a": 3}).items()]
+    with Stage(sets, spec, **nature or {}) as stage:
         yield (story := Story(stage))
         story.end()
     assert not stage.referee.violations, stage.report()
+
+
+@contextmanager
+def timed_story_of(*args, **spec):
+    """No time passes but by `at`."""
+    with story_of(*args, **spec) as story:
+        story.moments = [0]
+        yield story, story.world.pods
+        story.moments = MOMENTS
 
 
 def test_a_good_release():
@@ -75,3 +85,140 @@ def test_prometheus_is_away_while_a_good_release_is_analysed():
         story.stage.application.broken.add("prometheus")
         story.release("second")
         story.after("wait", 30)
+
+
+def test_a_leader_that_has_not_handed_over_says_that_it_follows():
+    with timed_story_of(order={"last": {"http": HTTP} | HANDOVER}) as (story, pods):
+        story.stage.application.broken.add("handover fails")
+        story.release("second")
+        story.at(30).afflict([pods["a-0"]], "modest", 20)
+
+
+def test_the_old_leader_takes_over_again():
+    with timed_story_of(order={"last": {"http": HTTP} | HANDOVER}, hooks=POD_HOOKS) as (story, _):
+        story.stage.application.broken.add("handover undone")
+        story.release("second")
+        story.at(90)
+
+
+def test_a_release_is_undone_while_an_updated_pod_leads_and_followers_resync():
+    with timed_story_of({"a": 5}, order={"last": {"http": HTTP}}, gates=[LEADER_GATE]) as (story, _):
+        story.release("second")
+        story.at(30).world.leader = "a-4"
+        story.release("first")
+
+
+def test_a_gate_that_never_passes_is_added_while_a_successor_soaks():
+    with timed_story_of(onFailure="Rollback", soak="3s") as (story, _):
+        story.release("second")
+        story.at(14).add_a_gate()
+        story.at(DEADLINE + 30)
+
+
+def test_the_canary_leads_and_its_gate_reports_an_old_follower():
+    spec = {"onFailure": "Rollback", "order": {"last": {"http": HTTP}}, "gates": [LEADER_GATE], "steps": STEPS[1:]}
+    with timed_story_of(**spec) as (story, pods):
+        story.release("second")
+        story.at(45).world.leader = "a-2"
+        story.afflict([pods["a-0"]], "lag", DEADLINE + 20)
+
+
+def test_a_failed_pod_is_scaled_away():
+    with timed_story_of({"a": 4}) as (story, _):
+        story.world.bad_disks.add("a-3")
+        story.release("second")
+        story.at(DEADLINE + 20).scale(3)
+        story.at(DEADLINE + 40)
+
+
+def test_pods_are_added_while_a_release_has_failed():
+    with timed_story_of(protect={"revisions": True}) as (story, _):
+        story.release("crash")
+        story.at(DEADLINE + 20).scale(5)
+        story.at(DEADLINE + 30)
+
+
+def test_two_rollouts_share_a_budget():
+    with story_of(hooks=POD_HOOKS, nature={"budget": "IfHealthyBudget", "neighbour": {"hooks": POD_HOOKS}}) as story:
+        story.release("second")
+
+
+def test_every_member_crashes_beside_a_native_sidecar_under_a_budget():
+    with timed_story_of(nature={"budget": "IfHealthyBudget", "layout": "native"}) as (story, pods):
+        for pod in pods.values():
+            pod.troubles.add("alone")
+        story.after("every member crashes", DOWN_AFTER + 5)
+        story.release("second")
+        story.at(90).referee.require("stuck", not story.history.outdated(), "the fix has not landed")
+
+
+def test_a_set_is_emptied_and_made_anew_at_a_manual_step():
+    spec = {"gates": GATES, "hooks": POD_HOOKS, "steps": STEPS, "order": {"last": {"http": HTTP}}}
+    with timed_story_of({"a": 2, "b": 3}, ordered=True, onFailure="Rollback", **spec) as (story, _):
+        story.release("errors")
+        story.at(17).scale(0)
+        story.at(18).promote()
+        story.at(25).world.stalled.add("statefulset")
+        story.at(27).create_a_set_anew("a", 7)
+        story.scale(1)
+
+
+def test_a_ready_pod_fails_its_gate_on_a_rejected_template_and_another_on_the_newest():
+    spec = {"gates": GATES, "analysis": ANALYSIS, "protect": {"evictions": True}, "order": {"last": BY_LABEL}}
+    with timed_story_of(nature={"needs_quorum": True}, onFailure="Rollback", **spec) as (story, pods):
+        story.release("late")
+        story.at(17).afflict([pods["a-1"]], "sick", 3)
+        story.at(24).override(pods["a-0"], hooks=True)
+        story.at(30).world.bad_disks.add("a-2")
+        story.afflict([pods["a-2"]], "crash")
+        story.at(37).release("sick")
+        story.at(45).recover()
+
+
+def test_a_rollout_is_made_anew_over_sick_pods_and_one_that_leaks():
+    spec = {"gates": GATES, "hooks": POD_HOOKS, "steps": STEPS, "order": {"last": BY_LABEL | HANDOVER}}
+    nature = {"budget": "IfHealthyBudget", "needs_quorum": True}
+    with timed_story_of(nature=nature, protect={"evictions": True, "revisions": True}, **spec) as (story, pods):
+        story.release("sick")
+        story.at(13).afflict(list(pods.values()), "unready")
+        story.at(20).override(pods["a-1"])
+        story.at(27).delete_the_rollout(chance=1)
+        story.at(28).release("leaky")
+        story.at(35).delete(pods["a-0"])
+        story.at(38).override(pods["a-0"], hooks=True)
+        story.at(46)
+
+
+def test_a_set_shrinks_and_grows_on_a_template_that_rings_the_alarm():
+    spec = {"gates": GATES, "analysis": ANALYSIS, "order": {"last": BY_LABEL, "topologyKey": "zone"}}
+    with timed_story_of({"a": 4}, ordered=True, onFailure="Rollback", **spec) as (story, _):
+        story.release("alarming")
+        story.at(17).scale(1)
+        story.at(20).scale(5)
+        story.at(66).watches_catch_up()
+        story.at(68)
+
+
+def test_a_pod_has_only_just_crashed_when_another_is_repaired():
+    spec = {"soak": "3s", "onFailure": "Rollback", "protect": {"evictions": True, "revisions": True}}
+    with timed_story_of({"a": 4}, ordered=True, **spec) as (story, pods):
+        story.release("leaky")
+        story.at(17).release("third")
+        story.at(18).world.no_room.add("a-3")
+        story.delete(pods["a-3"])
+        story.at(28.4).afflict([pods["a-1"]], "crash")
+        story.world.bad_disks.add("a-1")
+        story.at(31.8).release("unready")
+        story.at(60)
+
+
+def test_a_successor_that_has_not_started_is_scaled_away_and_back():
+    order = {"last": {"http": HTTP} | HANDOVER, "topologyKey": "zone"}
+    with timed_story_of(ordered=True, maxUnavailable=3, soak="3s", gates=GATES, order=order) as (story, _):
+        story.release("unready")
+        story.at(12).release("first")
+        story.at(14).world.stalled.add("kubelet")
+        story.at(16).scale(0)
+        story.at(17).scale(3)
+        story.at(17.4).release("second")
+        story.at(18.4)

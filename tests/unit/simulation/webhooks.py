@@ -12,11 +12,11 @@ _RETRY = 5
 class Webhooks:
     """Like `kubectl drain`, each drain asks for its pod every five seconds until the pod is gone."""
 
-    def __init__(self, store, world, referee):
-        self.store, self.world, self.referee = store, world, referee
+    def __init__(self, referee):
+        self.store, self.world, self.referee = referee.world.store, referee.world, referee
         self.drains = {}  # when each pod is next asked for
         if referee.spec.get("protect", {}).get("revisions"):
-            world.admit = self._admit_pod
+            self.world.admit = self._admit_pod
 
     def tick(self):
         now = self.world.clock.seconds
@@ -25,26 +25,26 @@ class Webhooks:
                 del self.drains[pod]
             elif now >= due:
                 self.drains[pod] = now + _RETRY
-                result = self._admit_eviction(pod)
-                if result != "held" and not self.world.budget_refuses(pod):
-                    self.referee.eviction(pod, guarded=result != "unguarded" and bool(self.store.rollout))
+                self.referee.history.asked_for.setdefault(pod, now)
+                if self._admit_eviction(pod) != "held" and not self.world.budget_refuses(pod):
+                    self.referee.eviction(pod)
                     pod.terminating = True
                     self.world.publish()
 
     def _admit_eviction(self, pod):
-        stored = self.store.rollout
+        stored = self.store.rollout(self.referee.name)
         rollout = stored and msgspec.convert(stored, resource.Rollout)
         seen = msgspec.convert(self.store.objects["pods"][pod.name], workloads.Pod)
         decision = evictions.decide(rollout, seen, evictions.Asked(), self.world.clock.now())
         if decision.note:
             requests = evictions.eviction_requests(rollout.metadata) | {pod.name: decision.note}
-            annotations = stored["metadata"].setdefault("annotations", {})
-            annotations["statefulrollout.io/evictions"] = msgspec.json.encode(requests).decode()
+            noted = {"statefulrollout.io/evictions": msgspec.json.encode(requests).decode()}
+            stored["metadata"]["annotations"] = stored["metadata"].get("annotations", {}) | noted
             self.store.save(stored)
         return decision.answer.result
 
     def _admit_pod(self, each, name):
-        if (stored := self.store.rollout) is None:
+        if (stored := self.store.rollout(self.referee.name)) is None:
             return each.revision
         digests = {each.revision: workloads.template_digest(objects.template(each, each.revision))}
         kept = pods.revision_to_keep(msgspec.convert(stored, resource.Rollout), name, each.revision, digests)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from tests.unit.simulation import objects
 
 BAD_IMAGES = {
-    "crash": "no container stays up",
+    "crash": "no container stays up, but for a native sidecar",
+    "alone": "the member crashes beside its running exporter",
     "sidecar": "the member runs, but its exporter crashes",
     "unready": "the member runs, but is never ready",
     "sick": "ready, but fails the HTTP gate and the leader lookup",
@@ -15,8 +16,20 @@ BAD_IMAGES = {
     "alarming": "ready, but makes the cluster-wide gate fail",
     "errors": "only an analysis can tell",
 }
+TROUBLES = {
+    "mute": "it alone fails the leader lookup",
+    "modest": "it says that it follows, even if it leads",
+    "lag": "it lags, which the leader's gate reports if it follows",
+}
+LAYOUTS = {
+    "plain": "two ordinary containers, which both count as the member",
+    "one named": "spec.containers names the first",
+    "both named": "spec.containers names both",
+    "native": "the exporter is a native sidecar",
+}
 _LATE = 12
 _BETWEEN_RESTARTS = 10
+_UNREADY = frozenset({"unready", "crash", "alone", "sidecar", "drained", "killed"})
 
 
 @dataclass(eq=False)
@@ -25,6 +38,7 @@ class Set:
     replicas: int
     ordered: bool
     image: str = "first"
+    native_sidecar: bool = False
     exists: bool = True
     incarnation: int = 1
     generation: int = 1
@@ -51,12 +65,12 @@ class Pod:
     revision: str
     created: float
     owner_uid: str
-    started: bool = False
+    started: float | None = None
     unschedulable: bool = False
     terminating: bool = False
     ready_since: float | None = None
     changed: float = 0.0
-    troubles: set = field(default_factory=set)  # the names of bad images, and "drained"
+    troubles: set = field(default_factory=set)  # the names of bad images and of TROUBLES, and "drained"
     restarts: int = 0
     restarted: float = -_BETWEEN_RESTARTS
     override: str = ""  # the annotation of `rollout replace`
@@ -76,7 +90,11 @@ class Pod:
     @property
     def running(self):
         """Whether its member is up, and so may vote, hold data and lead. That takes no readiness."""
-        return self.started and not (self.terminating or self.suffers("crash"))
+        return self.started is not None and not (self.terminating or self.crashes)
+
+    @property
+    def crashes(self):
+        return self.suffers("crash") or self.suffers("alone")
 
     @property
     def serving(self):
@@ -89,23 +107,28 @@ class Pod:
 class World:
     """After any change, `publish` shows it through the API."""
 
-    def __init__(self, clock, store, sets, *, has_budget=False, needs_quorum=False, clock_behind=0):
+    def __init__(self, clock, store, sets, *, budget=None, needs_quorum=False, clock_behind=0, layout="plain"):
+        """`budget` is the unhealthyPodEvictionPolicy of a PodDisruptionBudget over the namespace, if there is one."""
         self.clock, self.store = clock, store
-        self.has_budget, self.needs_quorum, self.clock_behind = has_budget, needs_quorum, clock_behind
+        self.budget, self.needs_quorum, self.clock_behind, self.layout = budget, needs_quorum, clock_behind, layout
+        self.namespace = [self]  # the worlds, one for each rollout, that share the budget
+        self.on_change = lambda: None
         self.sets = {each.name: each for each in sets}
         self.pods, self.former = {}, {}  # by name: the pod that there is, and the one before it
-        self.leader, self.elected = None, 0.0
+        self.leader = None
         self.stalled = set()
         self.no_room = set()  # the names of pods that no node has room for
         self.bad_disks = set()  # the names of pods that crash on any template
         self.upgraded = False  # a newer Kubernetes gives the same template another hash
         self.admit = lambda each, name: each.revision  # what a new pod is made from
         self._uids = itertools.count(1)
+        self._shown = {}  # by pod: its state when it was last published, and its object
         for each in sets:
+            each.native_sidecar = layout == "native"
             self.set_image(each, each.image)
             each.observed, each.update, each.current = each.generation, each.revision, each.revision
             for name in each.names:
-                self._create(each, name).started = True
+                self._create(each, name).started = clock.seconds
         self.publish()
 
     def set_image(self, each, image):
@@ -134,16 +157,16 @@ class World:
         now = self.clock.seconds
         if pod.terminating:
             self.former[pod.name] = self.pods.pop(pod.name)
-        elif not pod.started:
+        elif pod.started is None:
             pod.unschedulable = pod.name in self.no_room
-            pod.started = not pod.unschedulable
+            pod.started = None if pod.unschedulable else now
         elif "killed" in pod.troubles:
             pod.troubles.discard("killed")
         elif pod.image == "late" and now - pod.created > _LATE and "sick" not in pod.troubles:
             pod.troubles.add("sick")
         elif now - pod.restarted < _BETWEEN_RESTARTS:
             return False
-        elif pod.suffers("crash") or pod.suffers("sidecar"):
+        elif pod.crashes or pod.suffers("sidecar"):
             pod.restarts, pod.restarted = pod.restarts + 1, now
         elif pod.image == "leaky" and now - pod.created > _BETWEEN_RESTARTS:
             pod.restarts, pod.restarted = pod.restarts + 1, now
@@ -176,9 +199,8 @@ class World:
 
     def _create(self, owner, name):
         now = self.clock.seconds
-        self.pods[name] = Pod(
-            name, owner, f"pod{next(self._uids)}", self.admit(owner, name), now, owner.uid, changed=now
-        )
+        uid = f"{owner.name}-pod{next(self._uids)}"
+        self.pods[name] = Pod(name, owner, uid, self.admit(owner, name), now, owner.uid, changed=now)
         self.pods[name].troubles |= {"crash"} if name in self.bad_disks else set()
         return self.pods[name]
 
@@ -196,17 +218,26 @@ class World:
     def images(self):
         return tuple(each.image for each in self.sets.values())
 
-    def elect(self, name):
-        if name != self.leader:
-            self.leader, self.elected = name, self.clock.seconds
-
-    def disruptions_allowed(self):
-        """Of a budget with maxUnavailable 1 over all sets. Below zero, it is broken already."""
-        desired = sum(each.replicas for each in self.sets.values()) - 1
-        return sum(pod.serving for pod in self.pods.values()) - desired
+    def health(self):
+        """The budget's currentHealthy and desiredHealthy. Its maxUnavailable is 1."""
+        healthy = sum(pod.serving for world in self.namespace for pod in world.pods.values())
+        return healthy, max(0, sum(each.replicas for world in self.namespace for each in world.sets.values()) - 1)
 
     def budget_refuses(self, pod):
-        return self.has_budget and pod.started and self.disruptions_allowed() < pod.serving
+        """As the Eviction API decides."""
+        healthy, desired = self.health()
+        if not self.budget or pod.started is None:
+            return False
+        return not (healthy > desired or (not pod.serving and (self.budget == "AlwaysAllow" or healthy >= desired > 0)))
+
+    def member_state(self, pod):
+        """Whether some container of the member runs, and whether one is broken."""
+        if pod.started is None or pod.terminating:
+            return False, pod.unschedulable
+        exporter_counts = self.layout in ("plain", "both named")
+        exporter_crashes = pod.suffers("crash") or pod.suffers("sidecar")
+        runs = pod.running or (exporter_counts and not exporter_crashes)
+        return runs, pod.crashes or (exporter_counts and exporter_crashes)
 
     def _has_quorum(self, each):
         return not self.needs_quorum or 2 * sum(pod.running for pod in self.pods_of(each)) > each.replicas
@@ -214,16 +245,24 @@ class World:
     def publish(self):
         now = self.clock.seconds
         for pod in self.pods.values():
-            troubled = any(map(pod.suffers, ("unready", "crash", "sidecar", "drained", "killed")))
-            ready = pod.started and not troubled and (pod.terminating or self._has_quorum(pod.owner))
+            troubled = pod.image in _UNREADY or not _UNREADY.isdisjoint(pod.troubles)
+            ready = pod.started is not None and not troubled and self._has_quorum(pod.owner)
             if ready != (pod.ready_since is not None) and not pod.terminating:
                 pod.ready_since, pod.changed = now if ready else None, now
         if not (self.leader in self.pods and self.pods[self.leader].running):
             running = sorted((pod for pod in self.pods.values() if pod.running), key=lambda pod: not pod.serving)
-            self.elect(running[0].name if running else None)
-        self.store.show("pods", [objects.pod(self, pod) for pod in self.pods.values()])
-        self.store.show("statefulsets", [objects.statefulset(self, e) for e in self.sets.values() if e.exists])
-        self.store.show("poddisruptionbudgets", [objects.budget(self)] if self.has_budget else [])
+            self.leader = running[0].name if running else None
+        sets = [objects.statefulset(self, each) for each in self.sets.values() if each.exists]
+        self.store.show("pods", [self._object(pod) for pod in self.pods.values()], self.sets)
+        self.store.show("statefulsets", sets, self.sets)
+        self.store.show("poddisruptionbudgets", [objects.budget(self)] if self.budget else [])
+        self.on_change()
+
+    def _object(self, pod):
+        state = vars(pod) | {"troubles": set(pod.troubles), "leads": pod.name == self.leader}
+        if pod not in self._shown or self._shown[pod][0] != state:
+            self._shown[pod] = state, objects.pod(self, pod)
+        return self._shown[pod][1]
 
 
 def zone_of(name):

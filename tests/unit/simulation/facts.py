@@ -1,0 +1,158 @@
+"""Turns the simulated truth into the referee's facts.
+
+Each comment here is an allowance for what no controller can know yet. The doubt always favours the controller: the pod
+of a step is as unwell as it may seem, and the others are as well as they may seem.
+"""
+
+from math import inf
+
+from tests.referee.facts import Budget, Gate, Moment, Pod, Release, Spec
+from tests.unit.simulation.history import DEADLINE, MANUAL_STEP, SLACK
+from tests.unit.simulation.world import zone_of
+
+# A check is repeated each second, so its result may be this much behind the truth.
+RESULT_AGE = 3
+# The steps of one plan are taken one after another, but were decided together.
+_SAME_PLAN = 0.01
+
+
+def pod_facts(history, name, *, is_subject=False):
+    world, application, now = history.world, history.application, history.now
+    pod, each = world.pods.get(name), world.sets[name.rpartition("-")[0]]
+    gone, went_at = history.removed.get(name, (pod, now))
+    # A successor that was available for a moment only, or while nobody watched, may not have been seen so.
+    back = history.surely_back if is_subject else history.maybe_back
+    successor = name in history.removed and name not in back and (gone is not pod or pod.terminating)
+    facts = Pod(
+        name,
+        zone=(zone_of(name) or name) if "topologyKey" in history.spec["order"] else "",
+        wanted=each.exists and name in each.names,
+        successor=successor,
+        overdue=now - went_at >= DEADLINE - SLACK or history.status.get("phase") == "Failed",
+        hurried=successor and gone in history.hurried,
+        drained=name in application.drained or any(other.name == name for other in application.before_pod),
+    )
+    if pod and (pod.image == each.image or history.rejected(pod)):
+        facts = facts._replace(revision="newest" if pod.image == each.image else "rejected")
+    if pod is None or pod.terminating:
+        state = "terminating" if pod else "missing"
+        role = "leads" if pod and history.role(pod) == "leads" else "silent"
+        return facts._replace(state=state, running=False, ready=False, available=False, role=role)
+    running, broken = world.member_state(pod)
+    # Timestamps are cut to whole seconds.
+    unready_for = history.age(pod.changed) + 1 if is_subject else now - max(pod.changed, history.blind_until) - SLACK
+    role, hook_ended = _role(history, pod), application.before_pod.get(pod)
+    return facts._replace(
+        state="pending" if pod.started is None else "started",
+        running=running,
+        # Between two crashes, a container that keeps restarting still looks broken.
+        broken=broken or (is_subject and pod.restarts >= 3),
+        ready=pod.serving,
+        available=history.surely_available(pod) if is_subject and history.soak else history.available(pod),
+        unready_for=0 if pod.serving else unready_for,
+        failing=pod.restarts >= 3 or pod in history.failing or pod in application.failed_on,
+        # A pod that was Ready only in its first two seconds looks like one that never was.
+        never_ready=not pod.serving and (pod.started is None or pod.changed <= pod.started + SLACK),
+        before_pod="" if hook_ended is None else "begun" if hook_ended == inf else "done",
+        # Whatever makes a pod unready once its hook has begun looks like the hook's doing.
+        unready_by_hook=hook_ended is not None and not pod.serving and pod in history.ready_at_hook,
+        leads=name == world.leader,
+        role=role,
+        seen_leading=pod in history.seen_leading and now - history.seen_leading[pod] > _SAME_PLAN,
+        silent_for=history.age(history.answered_at.get(pod, pod.created)) + SLACK if role == "silent" else 0,
+    )
+
+
+def _role(history, pod):
+    """A fresh answer stands, even if leadership has moved since. One from before our own hook or hand-over does not."""
+    at, asked, result = history.application.answers.get("lookup", (-inf, (), None))
+    if pod.name in asked and at >= max(history.now - RESULT_AGE, history.application.acted - _SAME_PLAN, pod.created):
+        return "leads" if pod.name in result.leaders else "silent" if pod.name in result.failed else "follows"
+    return history.role(pod)
+
+
+def _last_change(history):
+    times = [history.changed, *history.came_or_went.values()]
+    for pod in filter(history.available, history.world.members().values()):
+        # By whole seconds and the node's clock, a soak can seem to end early.
+        times.append(max(pod.ready_since, history.now - history.age(pod.changed) + history.soak - 1))
+    return max((at for at in times if at < history.now - _SAME_PLAN), default=0)
+
+
+def gate_facts(history, pod, gate):
+    application, name = history.application, gate["name"]
+    if name not in application.answers:
+        return Gate(name, passed_ago=inf)
+    at, asked, result = application.answers[name]
+    changed, hook_ended = _last_change(history), application.before_pod.get(pod, -inf)
+    passed_ago = history.now - at - 0.1 if result.passed and at >= changed - _SAME_PLAN else inf  # Answers take time.
+    began, ended = history.handed_over.get(pod, (-inf, -inf))
+    if began >= changed - _SAME_PLAN and name in history.passed_at_handover.get(pod, ()):
+        # The controller sees the end a lookup later.
+        passed_ago = min(passed_ago, max(0, history.now - ended - SLACK))
+    old = {other.name for other in history.outdated()} & asked
+    return Gate(
+        name,
+        whole="http" not in gate or gate.get("pods") in ("Leader", "Any"),
+        passed_ago=passed_ago,
+        asked_without=result.passed and at >= hook_ended - _SAME_PLAN and pod.name not in asked,
+        fails=not (result.passed or result.inconclusive),
+        fails_on=result.failed,
+        passes_on_old=bool(old) and not old & result.failed,
+        fails_since_pod=name in history.went_on.get(pod.name, ()) and history.removed[pod.name][0] is not pod,
+    )
+
+
+def _has_pods_to_ask(history, gate):
+    application, members = history.application, history.world.members()
+    names = {
+        name for name, pod in members.items() if pod not in application.before_pod and name not in application.drained
+    }
+    leader_is_out = gate.get("pods") == "Leader" and history.world.leader in members.keys() - names
+    return "http" not in gate or (bool(names) and not leader_is_out)
+
+
+def release_facts(history, each):
+    """A release has failed once status has said so, since the deadline is the controller's to keep."""
+    status, forward = history.status, history.forward()
+    judged = {each.revisions.get(target.get("updateRevision")) for target in status.get("targets", ())}
+    failed = any(name.rpartition("-")[0] == each.name and bad == each.image for name, bad in history.failed.items())
+    moved = sum(other.replicas for other in forward) - sum(pod.owner in forward for pod in history.outdated())
+    canaries = [pod for pod in history.world.members(each).values() if pod and pod.image == each.image]
+    measured = (m for image in history.world.images() for m in history.application.measurements[image])
+    _, latest = max((m for m in measured if m[0] < history.now - _SAME_PLAN), default=(0, "none"))
+    is_measured = "analysis" in history.spec and each in forward and any(map(history.surely_available, canaries))
+    return Release(
+        failed=failed or (status.get("reason") == "AnalysisFailed" and each.image in judged and each in forward),
+        step_is_full=each in forward and history.step_holds() and moved >= MANUAL_STEP,
+        returning=each not in forward,
+        analysis_holds=is_measured and latest != "passed",
+        prepared=history.application.prepared or "beforeRelease" not in history.spec.get("hooks", ()),
+    )
+
+
+def moment_facts(history, pod, promised):
+    """`promised` are the pods of any rollout that are drained or let go."""
+    world, spec, last = history.world, history.spec, history.spec["order"].get("last", {})
+    names = sorted({*world.members(), *world.pods} - {pod.name})
+    reserved = sum(other.serving for other in promised if other is not pod)
+    return Moment(
+        others=tuple(pod_facts(history, name) for name in names),
+        spec=Spec(
+            max_unavailable=spec["maxUnavailable"],
+            ordered=pod.owner.ordered,
+            has_leader=bool(last),
+            hands_over="handover" in last,
+            # Only the database can answer a hook, whatever else counts as the member.
+            before_pod="beforePod" in spec.get("hooks", ()) and pod.running,
+            names_containers="containers" in spec,
+            set_order=tuple(spec["order"].get("sets", ())),
+        ),
+        release=release_facts(history, pod.owner),
+        gates=tuple(gate_facts(history, pod, g) for g in spec.get("gates", ()) if _has_pods_to_ask(history, g)),
+        budget=world.budget and Budget(*world.health(), reserved, always_allow=world.budget == "AlwaysAllow"),
+        unserved_for=history.age(history.served) + 1 if history.served < history.now - _SAME_PLAN else 0,
+        frozen=history.frozen,
+        window_closed="windows" in spec and history.now % 120 >= 60.1,
+        scaling_down=any(world.surplus(each) for each in world.sets.values()),
+    )
