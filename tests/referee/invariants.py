@@ -106,8 +106,8 @@ def budget(step, moment):
 
 def exposure(step, moment):
     pod, release = step.pod, moment.release
-    # With protect.revisions, the successor of a drained pod is judged when it is created.
-    if step.cause == "drain" or (release.returning and not pod.ready):
+    # A surplus pod moves nowhere. With protect.revisions, a drained pod's successor is judged when it is created.
+    if not pod.wanted or step.cause == "drain" or (release.returning and not pod.ready):
         return
     if release.failed:
         yield "that template has failed"

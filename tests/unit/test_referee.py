@@ -135,6 +135,7 @@ ALLOWED = {
     "budget: AlwaysAllow": case(UNREADY, budget=Budget(1, 2, always_allow=True)),
     "budget: a hand-over": case(budget=FULL, act=Act.HAND_OVER, step={"candidate": Pod("a-0")}),
     "budget: not respected": case(budget=FULL, spec=Spec(respects_budgets=False)),
+    "exposure: a surplus pod": case(DOWN | {"wanted": False}, release=FAILED),
     "exposure: a drain": case(release=FAILED, **DRAIN),
     "exposure: broken and rejected at a step": case(REJECTED | {"failing": True}, release=AT_STEP),
     "exposure: an unready pod returns": case(UNREADY, release=FAILED._replace(returning=True)),

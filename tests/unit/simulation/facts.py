@@ -143,8 +143,7 @@ def moment_facts(history, pod, promised):
             ordered=pod.owner.ordered,
             has_leader=bool(last),
             hands_over="handover" in last,
-            # Only the database can answer a hook, whatever else counts as the member.
-            before_pod="beforePod" in spec.get("hooks", ()) and pod.running,
+            before_pod="beforePod" in spec.get("hooks", ()),
             names_containers="containers" in spec,
             set_order=tuple(spec["order"].get("sets", ())),
         ),

@@ -187,9 +187,9 @@ class History:
     def watch(self):
         """After each change of the world."""
         self.stirred = self.now
-        self._sample()
+        self.sample()
 
-    def _sample(self):
+    def sample(self):
         now, members, before_pod = self.now, self.world.members(), self.application.before_pod
         self.came_or_went |= {name: now for name, pod in members.items() if self._members.get(name, pod) is not pod}
         serves = any(pod and (pod.serving or pod in before_pod) for pod in members.values())
@@ -227,5 +227,5 @@ class History:
     def tick(self, *, blind):
         if blind:
             self.blind_until = self.now + 1
-        self._sample()
+        self.sample()
         self.on_tick()

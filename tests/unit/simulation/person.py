@@ -4,6 +4,7 @@ from tests.referee import judge
 from tests.referee.facts import Act
 from tests.unit.simulation.facts import pod_facts
 from tests.unit.simulation.referee import advised
+from tests.unit.simulation.world import BAD_IMAGES
 
 
 class Person:
@@ -29,6 +30,16 @@ class Person:
             self.story.override(pod)
         self._advice = advised(status)
 
+    def waits_with_reason(self):
+        """A gate on the whole application fails, nothing ties that to a pod, and so no pod may go."""
+        history, message = self.referee.history, self.stage.status.get("message", "")
+        gates = [gate["name"] for gate in self.stage.spec.get("gates", ()) if "pods" in gate or "http" not in gate]
+        named = any(f"Gate {name} " in message for name in set(gates) - self.referee.passing())
+        pods = history.outdated()
+        harmful = [pod for pod in pods if pod.image in BAD_IMAGES]
+        unknown = all(pod.image in history.complete[pod.owner] or pod.owner in history.taken_over for pod in harmful)
+        return named and harmful and unknown and not self._advice and all(map(self._is_forbidden, pods))
+
     def _must_go(self, pod):
         """Whether it is at fault, and the controller may not remove it, or a pod that goes before it."""
         if pod is None or pod.terminating or "/" in pod.override or not self.referee.at_fault(pod):
@@ -50,7 +61,8 @@ class Person:
         closed = [gate for gate in moment.gates if gate.name not in self.referee.passing()]
         moment = moment._replace(
             spec=moment.spec._replace(
-                before_pod=False, hands_over=moment.spec.hands_over and step.pod.role == "silent"
+                before_pod=moment.spec.before_pod and not pod.running,
+                hands_over=moment.spec.hands_over and step.pod.role == "silent",
             ),
             gates=tuple(gate._replace(fails_since_pod=gate.fails_since_pod and compared) for gate in closed),
             release=moment.release._replace(prepared=True),

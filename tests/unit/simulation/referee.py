@@ -58,6 +58,7 @@ class Referee:
         self.violations += [f"{complaint} (at {self.now:.2f} s)" for complaint in complaints]
 
     def facts(self, act, pod, cause="release", **more):
+        self.history.sample()
         if pod.override:
             cause = "override without hooks" if pod.override.endswith("/no-hooks") else "override"
         promised = [

@@ -302,6 +302,9 @@ class Story:
             if self.referee.violations or self.finished():
                 return
             person.help()
+            if attempt > 20 and person.waits_with_reason():
+                self.referee.seen["waits with reason"] += 1
+                return
         self.referee.require("stuck", False, "the rollout does not finish")
 
     def finished(self):

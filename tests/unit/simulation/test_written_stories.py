@@ -109,7 +109,7 @@ def test_a_release_is_undone_while_an_updated_pod_leads_and_followers_resync():
 
 
 def test_a_gate_that_never_passes_is_added_while_a_successor_soaks():
-    with timed_story_of(onFailure="Rollback", soak="3s") as (story, _):
+    with timed_story_of(onFailure="Rollback", soak="3s", gates=GATES) as (story, _):
         story.release("second")
         story.at(14).add_a_gate()
         story.at(DEADLINE + 30)

@@ -248,6 +248,8 @@ class World:
             troubled = pod.image in _UNREADY or not _UNREADY.isdisjoint(pod.troubles)
             ready = pod.started is not None and not troubled and self._has_quorum(pod.owner)
             if ready != (pod.ready_since is not None) and not pod.terminating:
+                if not ready:  # It may have turned available since the last look.
+                    self.on_change()
                 pod.ready_since, pod.changed = now if ready else None, now
         if not (self.leader in self.pods and self.pods[self.leader].running):
             running = sorted((pod for pod in self.pods.values() if pod.running), key=lambda pod: not pod.serving)
