@@ -10,7 +10,7 @@ from rollout.plan.checks import GateCheck, HandoverRun, HookRun, Inspection, Lea
 FAULTS = {
     "alarm": "the cluster-wide gate fails",
     "prometheus": "Prometheus is away, which says nothing of the application",
-    "added": "the gate that was added in mid-release fails on every pod",
+    "added": "the gate that was added in mid-release fails",
     "noise": "the analysis measures too many errors on any revision",
     "lookup": "no pod tells its role",
     "beforePod": "the hook fails",
@@ -45,6 +45,7 @@ class Application:
         self.before_pod = {}  # by pod, until afterPod: when its beforePod ended, or inf if it has only begun
         self.prepared = False  # between beforeRelease and afterRelease
         self.answers = {}  # by a gate's name or "lookup", the latest Answer
+        self.passed = {}  # when each last did
         self.failed_on = {}  # by pod, when afterPod last failed on it conclusively
         self.acted = -inf  # when a hook or a hand-over last ended
         self.measurements = defaultdict(list)  # by the image that was measured: (when, "passed", "failed" or "no data")
@@ -71,6 +72,7 @@ class Application:
         if isinstance(check, GateCheck | LeaderCheck):
             name = check.gate.name if isinstance(check, GateCheck) else "lookup"
             self.answers[name] = Answer(now, frozenset(pod.metadata.name for pod in check.pods), result)
+            self.passed |= {name: self.world.clock.seconds} if result.passed else {}
             self.referee.history.answered(name)
         return result
 
@@ -91,17 +93,18 @@ class Application:
 
     def _gate(self, check):
         gate, pods = check.gate, self.world.pods
+        closed = gate.name in self.broken
         if not gate.http:
             if "prometheus" in self.broken:
                 return Result(False, "Prometheus does not answer", inconclusive=True)
-            rings = "alarm" in self.broken or any(pod.running and pod.image == "alarming" for pod in pods.values())
+            rings = closed or any(pod.running and pod.image == "alarming" for pod in pods.values())
             return Result(not rings, "a sample is out of bounds" if rings else "")
         if not check.pods:
             return Result(False, "no pod is available to ask", inconclusive=True)
         asked = {pod.metadata.name: pods.get(pod.metadata.name) for pod in check.pods}
         failed = frozenset(name for name, pod in asked.items() if not pod or not pod.running or pod.suffers("sick"))
         lagging = gate.pods == "Leader" and any(self._lags(pod) for pod in pods.values() if pod.name not in asked)
-        if lagging or (gate.name == "added" and "added" in self.broken):
+        if lagging or closed:
             failed = frozenset(asked)
         if not failed or (gate.pods == "Any" and len(failed) < len(asked)):
             return Result(True)

@@ -69,4 +69,5 @@ class Person:
             window_closed=False,
         )
         lower = [other for other in moment.members if other.set == step.pod.set and other.name < pod.name]
-        return (pod.owner.ordered and not all(other.ready for other in lower)) or bool(judge(step, moment))
+        behind = pod.owner.ordered and not all(other.ready for other in lower)
+        return behind or (step.pod.running and self.world.budget_refuses(pod)) or bool(judge(step, moment))

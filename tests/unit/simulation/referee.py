@@ -41,7 +41,7 @@ class Referee:
         self.bad_advice = []  # It harms nothing by itself, so the story goes on.
         self.rolled_back = set()  # the sets that nobody has changed since
         self.evidence = defaultdict(set)  # by (set, image), what spoke against a release once it could be failed
-        self._grants = {}  # by pod, the step and the moment of its latest grant
+        self._grants = {}  # by pod, the step, the facts and the time of its latest grant
         self._passed_for = defaultdict(set)  # by pod, the checks that passed at any step on it
         self._handovers = defaultdict(list)  # by pod, when
         application.referee, self.history.on_tick = self, self._gather_evidence
@@ -128,16 +128,21 @@ class Referee:
         complaints = judge(step, moment)
         # It reads a grant, which the controller may not have had the time to take back. Our own steps always count.
         if complaints and pod in self._grants and not (history.steady and self.now - history.stirred > RESULT_AGE):
-            then_step, then = self._grants[pod]
+            then_step, then, granted_at = self._grants[pod]
             ours = {other.name: other for other in moment.others if other.successor or other.drained}
             others = tuple(ours.get(other.name, other) for other in then.others)
-            complaints = judge(then_step._replace(act=Act.EVICT), then._replace(others=others))
+            gates = tuple(self._aged(gate, granted_at) for gate in then.gates)
+            complaints = judge(then_step._replace(act=Act.EVICT), then._replace(others=others, gates=gates))
         self.seen[Act.EVICT.value] += 1
         self._complain(complaints)
         if pod.uid in _granted(history.status) or pod.override:
             self._went(pod)
         else:
             history.lost(pod)
+
+    def _aged(self, gate, since):
+        latest = self.now - self.application.passed.get(gate.name, -inf) - 0.1
+        return gate._replace(passed_ago=min(gate.passed_ago + self.now - since, latest))
 
     def creation(self, each, name, image):
         """With `protect.revisions`, only the controller moves a pod off the last complete template."""
@@ -209,7 +214,7 @@ class Referee:
         history = self.history
         for pod in self.world.members().values():
             if pod and pod.uid in _granted(new) - _granted(old):
-                self._grants[pod] = self._judge(Act.GRANT, pod, "drain")
+                self._grants[pod] = *self._judge(Act.GRANT, pod, "drain"), self.now
         if advised(new) != advised(old) and (pod := self.world.members().get(advised(new))) and not self.at_fault(pod):
             self.bad_advice.append(
                 f"rule: status advises to replace {pod.name}, which is healthy (at {self.now:.2f} s)"

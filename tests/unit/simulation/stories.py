@@ -7,7 +7,7 @@ from tests.unit.simulation.application import FAULTS
 from tests.unit.simulation.history import DEADLINE, DOWN_AFTER
 from tests.unit.simulation.objects import stamp
 from tests.unit.simulation.person import Person
-from tests.unit.simulation.settings import HTTP, draw_stage
+from tests.unit.simulation.settings import HTTP, PROMETHEUS, draw_stage
 from tests.unit.simulation.world import BAD_IMAGES, TROUBLES
 
 IMAGES = ["second", "third", "first"] * 4 + list(BAD_IMAGES)
@@ -101,10 +101,11 @@ class Story:
         self.after(f"paused is {self.stage.spec['paused']}")
 
     @happening()
-    def add_a_gate(self):
+    def add_a_gate(self, probe=None):
+        probe = probe or self.dice.choice([{"http": HTTP}, PROMETHEUS])
         gates = [gate for gate in self.stage.spec.get("gates", ()) if gate["name"] != "added"]
         self.stage.application.broken.add("added")
-        self.stage.edit_spec(gates=[*gates, {"name": "added", "http": HTTP}])
+        self.stage.edit_spec(gates=[*gates, {"name": "added"} | probe])
         self.after("a gate is added, and fails")
 
     @happening()

@@ -3,7 +3,17 @@
 from contextlib import contextmanager
 
 from tests.unit.simulation.history import DEADLINE, DOWN_AFTER
-from tests.unit.simulation.settings import ANALYSIS, BY_LABEL, GATES, HANDOVER, HTTP, LEADER_GATE, POD_HOOKS, STEPS
+from tests.unit.simulation.settings import (
+    ANALYSIS,
+    BY_LABEL,
+    GATES,
+    HANDOVER,
+    HTTP,
+    LEADER_GATE,
+    POD_HOOKS,
+    PROMETHEUS,
+    STEPS,
+)
 from tests.unit.simulation.stage import Stage
 from tests.unit.simulation.stories import MOMENTS, Story
 from tests.unit.simulation.world import Set
@@ -111,7 +121,7 @@ def test_a_release_is_undone_while_an_updated_pod_leads_and_followers_resync():
 def test_a_gate_that_never_passes_is_added_while_a_successor_soaks():
     with timed_story_of(onFailure="Rollback", soak="3s", gates=GATES) as (story, _):
         story.release("second")
-        story.at(14).add_a_gate()
+        story.at(14).add_a_gate(PROMETHEUS)
         story.at(DEADLINE + 30)
 
 
