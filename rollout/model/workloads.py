@@ -232,6 +232,10 @@ class DisruptionBudget(Object):
         return self.status.disruptions_allowed if self.status.observed_generation >= self.metadata.generation else 0
 
     @property
+    def needs_no_pod(self) -> bool:
+        return self.status.observed_generation >= self.metadata.generation and not self.status.desired_healthy
+
+    @property
     def lets_unready_pods_go(self) -> bool:
         """As the API server decides it. Otherwise they need room like any other."""
         is_met = self.status.current_healthy >= self.status.desired_healthy > 0

@@ -54,8 +54,8 @@ def _a_few_at_a_time(pod: Facts, situation: Situation, batch: Batch) -> Hold | N
 
 def floor(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """No step raises a set's away pods above maxUnavailable, nor, for a serving pod, its unavailable ones."""
-    if pod.member.never_started:  # It is away already.
-        return None
+    if pod.member.never_started or pod.newborn:  # It is away already.
+        return _a_few_at_a_time(pod, situation, batch)
     out = batch.out_beside(pod)
     if situation.outage and pod.holds_back_its_set:
         out = Places(each for each in out if not (each.member.withheld and each.set == pod.set and not each.removed))

@@ -71,7 +71,7 @@ class MockedController:
         if revision != "old":
             metadata["uid"] = f"uid-{ordinal}-{revision}"
         condition = {"type": "Ready", "status": str(ready), "lastTransitionTime": since or datetime.now(UTC)}
-        status = {"phase": "Running", "conditions": [condition]}
+        status = {"phase": "Running", "conditions": [condition], "startTime": condition["lastTransitionTime"]}
         self.cache.pods.put(self._make(Pod, f"db-{ordinal}", metadata, status=status))
 
     def drop_pod(self, ordinal):

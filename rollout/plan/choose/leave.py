@@ -10,7 +10,7 @@ from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.digest import digest
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement import handover, hooks, phases
+from rollout.plan.replacement import faults, handover, hooks, phases
 from rollout.plan.replacement.follow import as_successor
 from rollout.plan.replacement.phases import Chosen, Draining, HandingOver, Leaving, Record, Removing, Undraining, enter
 
@@ -75,8 +75,9 @@ def proceed(situation: Situation, pod: Facts, record: Leaving) -> Leaving:
 
 def recovering_until(obs: Observation, member: Member) -> datetime:
     """A successor that runs and is not broken may be replaying a log, so its hooks can refuse until its deadline."""
-    created = member.pod.metadata.creation_timestamp if member.pod and member.runs and not member.broken else None
-    return created + obs.deadline if created else obs.now
+    pod = member.pod
+    recovers = pod and member.runs and not faults.member_is_broken(pod) and pod.metadata.creation_timestamp
+    return recovers + obs.deadline if recovers else obs.now
 
 
 def step_back(obs: Observation, record: Record) -> Record:

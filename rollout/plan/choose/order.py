@@ -7,7 +7,7 @@ from rollout.plan.checks import ZoneCheck
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.observe.members import Member, TargetSet
 from rollout.plan.replacement import handover
-from rollout.plan.replacement.phases import Leaving, Successor, never_done
+from rollout.plan.replacement.phases import RELEASE_CAUSES, Leaving, Successor, never_done
 
 _NODES_ASKED = 10
 
@@ -53,9 +53,11 @@ def line_up(situation: Situation) -> Queue:
 
 
 def _under_way(situation: Situation, name: str) -> bool:
-    """A chosen pod keeps its turn, unless it has come to lead."""
+    """A chosen pod keeps its turn, unless it has come to lead, or the request for it is withdrawn."""
     record = situation.records.get(name)
-    return isinstance(record, Leaving) and (name not in situation.led or record.handover is not None)
+    if not isinstance(record, Leaving) or (name in situation.led and record.handover is None):
+        return False
+    return record.cause in RELEASE_CAUSES or situation.facts(name).cause is record.cause
 
 
 def _ordinal(situation: Situation, pod: Facts) -> int:

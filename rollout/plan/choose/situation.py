@@ -20,7 +20,7 @@ from rollout.plan.observe.observation import Observation
 from rollout.plan.release import steps
 from rollout.plan.replacement import faults, handover, hooks
 from rollout.plan.replacement.follow import counts_as_ready
-from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, never_done
+from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
 from rollout.status.pods import DOWN_AFTER, never_ready, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
@@ -43,6 +43,8 @@ class Facts(Struct, frozen=True, eq=False, kw_only=True):
     """Also while it is chosen, which keeps its place."""
     removed: bool
     """It is, or will be, the successor of a pod that we let go."""
+    newborn: bool
+    """It is such a successor, and has never been Ready."""
     stopped: bool
     """We let it go, or are about to, and no successor is back that is available or awaits a fix itself."""
     holds_back_its_set: bool
@@ -77,12 +79,14 @@ class Situation:
 
     def _work_out(self, member: Member) -> Facts:
         obs, health, name, record = self.obs, self.health, member.name, self.records.get(member.name)
-        serving, led, cause = counts_as_ready(member, record), name in self.led, self._cause_of(member, record)
-        unproven = bool(member.pod and member.updated and never_ready(member.pod))
-        if isinstance(record, Successor):
-            unproven |= bool(record.uid) and (not record.successor or bool(hooks.owed(obs, record)))
-        on_its_way = name in self.admitted or not (record is None or isinstance(record, Successor))
-        target, answered = obs.sets.get(member.statefulset), not (health.lookup_pending or name in health.unanswered)
+        serving, led, pod = counts_as_ready(member, record), name in self.led, member.pod
+        unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
+        newborn = unready_at_birth and record is not None and never_done(record) and record.cause is not Cause.EXTERNAL
+        unproven = (member.updated and unready_at_birth) or (removed and _is_out(obs, record))
+        on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
+        cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
+        broken = pod and pod.named_member and obs.unavailable == [member] and faults.member_is_broken(pod)
+        lasting = broken and pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER
         return Facts(
             name=name,
             set=member.statefulset,
@@ -92,30 +96,26 @@ class Situation:
             cause=cause,
             serving=serving,
             away=member.pod is None or member.down or member.never_started or unproven or on_its_way,
-            removed=isinstance(record, Successor) and bool(record.uid),
+            removed=removed,
+            newborn=newborn,
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
             ailing=not serving or name in health.failing or (record is not None and record.failed_checks),
             unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
-            broken_member=cause is Cause.EVICTION
-            and not led
-            and obs.unavailable == [member]
-            and faults.lasting(obs, member),
+            broken_member=bool(lasting) and cause is Cause.EVICTION and not led,
             leads=name in health.leaders,
-            follows=answered and name not in health.leaders,
+            follows=not (health.lookup_pending or name in health.unanswered or name in health.leaders),
             led=led,
             long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
             gated_until=handover.gated_until(obs, record),
         )
 
-    def _cause_of(self, member: Member, record: Record | None) -> Cause:
+    def _cause_of(self, member: Member, record: Record | None, *, newborn: bool) -> Cause:
         obs = self.obs
         if member.name in obs.overrides:
             return Cause.OVERRIDE
-        ours = record is not None and never_done(record) and record.cause is not Cause.EXTERNAL
         # After a drain it may be outdated on purpose: protect.revisions has given it its old template.
-        ours &= member.rejected or not (record and record.cause is Cause.EVICTION)
-        fix = ours and member.outdated and member.name not in self.led and bool(member.pod and never_ready(member.pod))
+        fix = newborn and member.outdated and (member.rejected or not (record and record.cause is Cause.EVICTION))
         # A fix takes the pod sooner than a drain could, whose gates may be failing over the rejected revision.
         if member.name in obs.evictions and not (fix and member.rejected and not (obs.spec.paused or self.failure)):
             return Cause.EVICTION
@@ -136,12 +136,11 @@ class Situation:
 
     def budgets_of(self, pod: Facts) -> list[DisruptionBudget]:
         """A drainer's eviction meets the budgets whatever the spec says."""
-        respected = pod.cause is Cause.EVICTION or (
-            pod.cause is Cause.RELEASE and self.obs.spec.respect_disruption_budgets
-        )
-        return [
-            each for each in self.obs.snapshot.budgets if respected and pod.member.pod and each.selects(pod.member.pod)
-        ]
+        respected = pod.cause is Cause.RELEASE and self.obs.spec.respect_disruption_budgets
+        budgets = [each for each in self.obs.snapshot.budgets if pod.member.pod and each.selects(pod.member.pod)]
+        # A budget that needs no pod has let this one go, but Kubernetes would not evict it now that it is unready.
+        needed = [each for each in budgets if not (pod.unready_from_our_hook and each.needs_no_pod)]
+        return budgets if pod.cause is Cause.EVICTION else needed if respected else []
 
     @cached_property
     def step_room(self) -> float:
@@ -198,6 +197,10 @@ class Situation:
             if (result := results.get(member.node)) and not result.passed:
                 return Hold("zone-unknown", member.name, detail=result.message, rule="zones")
         return None if all(results.values()) else Hold("zones-pending", rule="zones")
+
+
+def _is_out(obs: Observation, record: Record | None) -> bool:
+    return isinstance(record, Successor) and not (record.successor and not hooks.owed(obs, record))
 
 
 @lru_cache(maxsize=5000)  # Every plan asks about every node again, and Kubernetes supports 5,000.

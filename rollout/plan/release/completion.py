@@ -19,7 +19,7 @@ def conclude(situation: Situation, rollback: Rollback | None) -> tuple[Hold, Rel
     if step := situation.step_hold:  # Others have moved pods past it.
         return Hold("paused", rule="paused") if obs.spec.paused else step, owed, False
     gate = next((failure.hold for failure in health.failures if failure.hold.rule == "gates"), health.gates_pending)
-    if release and (waiting := gate or analysis.hold(obs, release, situation.records, final=True)):
+    if release and obs.members and (waiting := gate or analysis.hold(obs, release, situation.records, final=True)):
         return waiting, owed, False
     if owed := hooks.end(obs, owed):
         return Hold("no-pod-for-hooks"), owed, False

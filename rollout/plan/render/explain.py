@@ -70,20 +70,23 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
     obs, failed = situation.obs, told.reason is Reason.PROGRESS_DEADLINE_EXCEEDED
     if not (failed or told.reason in _WHILE_UNREADY):
         return told
-    failing = {name for failure in situation.health.failures for name in failure.pods if not failure.inconclusive}
-    # While a successor is not done, a check on any other pod may be failing over that one.
-    settling = any(isinstance(r, Successor) and obs.member(name).updated for name, r in choice.records.items())
-    some_updated = any(target.updated for target in obs.changed)
+    failures = [failure for failure in situation.health.failures if not failure.inconclusive]
+    successors = [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
+    # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
+    suspected = {check for record in successors for check in record.witnesses}
+    failing = {
+        name for failure in failures for name in failure.pods if failure.check not in suspected or name in obs.rejected
+    }
+    settling = any(not isinstance(record, Stranded) for record in successors) and not failed
 
     def at_fault(member: Member) -> bool:
         if member.name in obs.evictions and not member.outdated:
             return False
         if not member.ready:
-            return not failed or obs.going_back or member.rejected
-        if member.rejected:
-            return (told.reason in _CHECKS and (member.name in failing or not settling)) or failed
-        reports_on_others = settling or (some_updated and member.name in situation.health.leaders)
-        return told.reason in _CHECKS[:2] and member.name in failing and not reports_on_others
+            return not failed or obs.going_back or member.rejected or bool(failures)
+        if member.name in failing:
+            return failed or told.reason in _CHECKS
+        return member.rejected and (failed or told.reason in _CHECKS) and not settling
 
     head = min(
         filter(at_fault, map(obs.member, choice.queue)), key=lambda m: (m.ready, m.name not in failing), default=None

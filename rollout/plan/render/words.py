@@ -36,6 +36,7 @@ R = Reason
 _PATCH = """'{{"spec":{{"updateStrategy":{{"type":"OnDelete","rollingUpdate":null}}}}}}'"""
 _WAY_OUT = "fix the template, or go back with {w:undo}"
 _REACHED = "{w.step} is reached, with {w.pods} updated"
+_ALWAYS_ALLOW = ", or has unhealthyPodEvictionPolicy: AlwaysAllow"
 _CREATE = "Create it, or correct spec.target"
 
 # fmt: off
@@ -109,7 +110,7 @@ WORDS: dict[Why, Words] = {
         "Make their selectors disjoint, or set respectDisruptionBudgets to false"),
     "budget": _blocked(R.DISRUPTION_BUDGET,
         "PodDisruptionBudget {h.name} does not let pod {h.pod} go ({h.numbers[0]} healthy, {h.numbers[1]} needed)",
-        "The rollout goes on when it allows a disruption"),
+        "The rollout goes on when it allows a disruption{w.unready}"),
     "hooks": _going(R.RUNNING_HOOK, "Hooks are running"),
     "undraining": _going(R.RUNNING_HOOK, "Pod {h.pod} is being put back in service"),
     "starts-over": _going(R.REPLACING_PODS, "Pod {h.pod} is put back in service"),
@@ -208,6 +209,7 @@ class _Wording:
         self.no_leader = hold.detail or (
             f"no pod has the labels {hold.name}" if hold.name else "no pod answers as the leader"
         )
+        self.unready = "" if not hold.pod or obs.member(hold.pod).ready else _ALWAYS_ALLOW
         self.hook = hold.name.replace("/", " hook ")
         first, last = (hold.numbers[0], hold.numbers[-1]) if hold.numbers else (0, 0)
         self.step, self.pods, self.times = (

@@ -20,7 +20,7 @@ class Finding(Enum):
     PENDING = auto()
     """A result is yet to come, and its absence is no failure."""
     SLOW = auto()
-    """It takes time that the release cannot be blamed for: the old pod stops, or the new one soaks."""
+    """It takes time that shows no fault of the release: the old pod stops, the new one is not made, or it soaks."""
     FAULT = auto()
     """It fails, and all points at the release."""
     EXCUSED = auto()
@@ -98,7 +98,7 @@ def _unavailable(
 ) -> Evidence:
     member, prior = obs.member(record.pod), set(priors.get(record.pod, ()))
     why = Hold("verdict", detail=member.verdict.message)
-    if member.verdict.status is Status.TERMINATING or member.ready:
+    if member.ready or (member.pod is None and (_ours(record) or member.verdict.status is Status.TERMINATING)):
         return Evidence(Finding.SLOW, why)
     found = faults.faults(member)
     if found <= prior:

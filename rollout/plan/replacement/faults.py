@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from rollout.model.workloads import ContainerStatus, Pod
 from rollout.plan.observe.members import Member
-from rollout.plan.observe.observation import Observation
-from rollout.status.pods import BROKEN_CONTAINER_REASONS, DOWN_AFTER, later, readiness_since
+from rollout.status.pods import BROKEN_CONTAINER_REASONS, later
 
 NOT_READY = "NotReady"
 MOST_RESTARTS = 3
@@ -41,12 +40,8 @@ def faults(member: Member) -> set[str]:
     return container_faults(member.pod) or {_UNSCHEDULABLE if member.verdict.reason == _UNSCHEDULABLE else NOT_READY}
 
 
-def lasting(obs: Observation, member: Member) -> bool:
-    """Whether a container that `spec.containers` names is broken, in a pod that has been unready for 30 s."""
-    named = member.pod and any(
-        fault.partition("/")[2] in member.pod.named_member for fault in container_faults(member.pod)
-    )
-    return bool(named and member.pod and obs.now >= (readiness_since(member.pod) or obs.now) + DOWN_AFTER)
+def member_is_broken(pod: Pod) -> bool:
+    return any(fault.partition("/")[2] in pod.member for fault in container_faults(pod))
 
 
 def prior_faults(member: Member, lately: datetime) -> set[str]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from rollout.checks.commands import container_of
 from rollout.model.probes import Exec
 from rollout.model.resource import next_retry
+from rollout.model.workloads import BudgetStatus
 from rollout.plan.checks import GateCheck, Result
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
@@ -132,11 +133,13 @@ def test_the_hook_of_a_successor_that_may_be_replaying_its_log_can_refuse_until_
     assert len(board.wait(1).removals) == 1
 
 
-def test_but_not_once_it_is_broken():
+@pytest.mark.parametrize(("containers", "goes"), [([], ["db-2"]), (["main"], [])])
+def test_but_not_once_its_member_is_broken(containers, goes):
     board = recovering()
+    board.spec["containers"] = containers
     board.plan()
     board.turn("db-2", "sidecar")
-    assert board.removes() == ["db-2"]
+    assert board.removes() == goes
 
 
 def test_a_successor_that_has_been_ready_while_no_controller_ran_gets_no_free_pass():
@@ -336,6 +339,16 @@ def test_no_hook_runs_in_an_unready_pod_that_a_broken_budget_would_not_let_go(po
     assert board.hooks_run == hooks
 
 
+def test_a_lone_pod_that_its_hook_has_made_unready_is_deleted_since_kubernetes_would_never_evict_it():
+    board = Board("A", budgets=[1], hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    board.turn("db-0", "unready")
+    board.budgets[0].status = BudgetStatus(observed_generation=1)
+    board.answers.clear()
+    assert [removal.evict for removal in board.plan().removals] == [False]
+
+
 def test_room_that_another_rollout_has_reserved_is_not_taken():
     other = Board({"other": "A"})
     other.plan()
@@ -460,6 +473,14 @@ def test_a_canary_that_is_the_only_pod_to_be_asked_is_compared_with_nothing():
     assert restored(board.wait(2 * DEADLINE)) == {}
 
 
+def test_a_successor_that_is_never_created_shows_no_fault_of_the_release():
+    board = Board(onFailure="Rollback")
+    board.removes()
+    board.put("db-2", "-")
+    board.plan()
+    assert (restored(board.wait(2 * DEADLINE)), board.standing) == ({}, "Failed/ProgressDeadlineExceeded")
+
+
 # Within the guard, all the progress that it can make
 
 
@@ -506,6 +527,22 @@ def test_advice_to_replace_a_pod_says_that_it_leads():
     board = Board("A:sidecar B B", order=handing_over(), leader="db-0")
     board.answers["handover"] = FAIL
     assert "To replace pod db-0, which leads, all the same" in board.plan().status.message
+
+
+def test_a_pod_that_a_drainer_has_given_up_gets_no_earlier_turn_in_the_release():
+    board = Drained("A A A", "B", hooks=HOOKS, paused=True)
+    board.ask("db-0")
+    board.metadata["annotations"], board.spec["paused"] = {}, False
+    assert board.removes() == ["db-2"]
+
+
+def test_an_undo_and_a_scale_to_0_complete_although_no_leader_is_left_for_a_gate():
+    board = Board("A", order=BY_HTTP, leader="db-0", gates=role_gate("Leader"))
+    board.removes()
+    board.put("db-0", "-")
+    board.release("A")
+    scale(board, 0)
+    assert board.plan().status.phase == "Complete"
 
 
 def test_a_scale_to_0_is_not_complete_while_after_release_is_owed():

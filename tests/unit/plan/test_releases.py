@@ -87,6 +87,7 @@ STUCK = {
     "gate": lambda board: (board.replace(), board.answers.update(green=FAIL)),
     "afterPod": lambda board: (board.replace(), board.answers.update(fill=FAIL)),
 }
+AT_FAULT = [how for how in STUCK if how != "never created"]
 
 
 def stuck(how, pods="A A A", **settings):
@@ -130,7 +131,7 @@ def test_an_obstacle_freezes_a_replacement_and_its_clock(change):
     assert restored(board.wait(1)) == {"db": "A"}
 
 
-@pytest.mark.parametrize("how", STUCK)
+@pytest.mark.parametrize("how", AT_FAULT)
 def test_time_without_a_controller_does_not_count(how):
     board = stuck(how, onFailure="Rollback")
     board.wait(DEADLINE / 2)
@@ -153,15 +154,13 @@ def test_waiting_for_a_lower_ordinal_does_not_count_against_a_pod():
     assert board.status.phase == "Failed"
 
 
-@pytest.mark.parametrize("how", STUCK)
+@pytest.mark.parametrize("how", AT_FAULT)
 def test_rollback_restores_the_last_complete_template(how):
     board = stuck(how, onFailure="Rollback")
     assert restored(board.wait(DEADLINE - 1)) == {}
     assert (restored(board.wait(1)), board.standing) == ({"db": "A"}, "Failed/RollingBack")
     board.release("A")
-    if how == "never created":
-        board.put("db-2", "A")
-    assert board.replace() == ([] if how == "never created" else ["db-2"])
+    assert board.replace() == ["db-2"]
     board.answers.clear()
     assert (board.roll(), board.standing) == ("", "Complete/RolledBack")
 
