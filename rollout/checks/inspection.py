@@ -11,11 +11,11 @@ from rollout.kube.client import Client
 from rollout.kube.discovery import Discovery
 from rollout.kube.errors import Forbidden, KubeError, NotFound
 from rollout.kube.resources import JOBS, NODES, Resource
+from rollout.model.checks import Inspection, Missing
 from rollout.model.meta import Object
 from rollout.model.probes import Exec, Http, JobHook, Probe, Prometheus, ResourceRef, probe_of
 from rollout.model.spec import Spec
 from rollout.model.workloads import Pod
-from rollout.plan.checks import Inspection, Missing
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews", "SelfSubjectAccessReview")
 _NO_RIGHT = "MissingRight"

@@ -11,11 +11,11 @@ from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, Forbidden, KubeError, NotFound
 from rollout.kube.resources import CRONJOBS, JOBS, ROLLOUTS
 from rollout.kube.watch import Watch
+from rollout.model.checks import Check, HandoverRun, HookRun, Result
+from rollout.model.digest import digest
 from rollout.model.meta import GROUP, HOOK_LABEL, Condition, Object, View
 from rollout.model.probes import JobHook
 from rollout.model.workloads import Pod
-from rollout.plan.checks import Check, HandoverRun, HookRun, Result
-from rollout.plan.digest import digest
 
 # A finished Job is deleted as soon as its outcome is stored. This only catches one whose controller died just then.
 _KEPT_AT_MOST = 24 * 3600

@@ -17,12 +17,7 @@ from rollout.kube.client import Client
 from rollout.kube.discovery import Discovery
 from rollout.kube.errors import KubeError, NotFound, NotLeader
 from rollout.kube.resources import NODES, REVISIONS
-from rollout.model.durations import parse_duration
-from rollout.model.meta import Object, View
-from rollout.model.probes import Exec, Http, Probe, Prometheus, ResourceRef, probe_of, timeout_of
-from rollout.model.spec import Handover, Hook
-from rollout.model.workloads import Pod, template_containers, template_digest
-from rollout.plan.checks import (
+from rollout.model.checks import (
     Check,
     GateCheck,
     HandoverRun,
@@ -34,6 +29,11 @@ from rollout.plan.checks import (
     RevisionCheck,
     ZoneCheck,
 )
+from rollout.model.durations import parse_duration
+from rollout.model.meta import Object, View
+from rollout.model.probes import Exec, Http, Probe, Prometheus, ResourceRef, probe_of, timeout_of
+from rollout.model.spec import Handover, Hook
+from rollout.model.workloads import Pod, template_containers, template_digest
 
 ASKING = ContextVar("asking", default="")
 """The name of the rollout that this task works for, and whose share of the limits it uses."""

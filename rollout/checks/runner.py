@@ -16,9 +16,7 @@ from rollout.checks.jobs import delete_job, job_name, runs_job
 from rollout.checks.prober import ASKING, Prober
 from rollout.kube.backoff import Backoff
 from rollout.kube.errors import KubeError
-from rollout.model.meta import Key
-from rollout.model.probes import probe_of, timeout_of
-from rollout.plan.checks import (
+from rollout.model.checks import (
     GATES_KEEP,
     Check,
     GateCheck,
@@ -29,6 +27,8 @@ from rollout.plan.checks import (
     Measurement,
     Result,
 )
+from rollout.model.meta import Key
+from rollout.model.probes import probe_of, timeout_of
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from rollout.checks.answers import Answer, Fault
+from rollout.model.checks import Result
 from rollout.model.text import count
-from rollout.plan.checks import Result
 
 Answers = Mapping[str, Answer]
 """By the pod's name, or under "" for a check that asks no pod."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from rollout.kube.backoff import Backoff
+from rollout.model.checks import Inspection, Missing
 from rollout.model.meta import Key
 from rollout.model.resource import Rollout, RolloutStatus
-from rollout.plan.checks import Inspection, Missing
 from rollout.plan.snapshot import Removal
 
 

@@ -17,10 +17,10 @@ from rollout.controller.cache import Cache
 from rollout.kube.client import Client
 from rollout.kube.errors import ApiError, KubeError, NotFound
 from rollout.kube.resources import PODS
+from rollout.model.digest import digest
 from rollout.model.evictions import TRIAL_ANSWER
 from rollout.model.meta import Condition, Key
 from rollout.model.resource import Rollout, RolloutStatus
-from rollout.plan.digest import digest
 from rollout.plan.render.status import with_condition
 
 log = logging.getLogger(__name__)

@@ -22,11 +22,11 @@ from rollout.controller.queue import Queue
 from rollout.controller.removal import Changed, EvictionRefused, Remover, not_yet_shown
 from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, NotLeader
+from rollout.model.checks import HandoverRun, HookRun
 from rollout.model.meta import Key
 from rollout.model.progress import State
 from rollout.model.resource import Phase, Reason, Rollout
 from rollout.model.workloads import Pod
-from rollout.plan.checks import HandoverRun, HookRun
 from rollout.plan.planner import plan as make_plan
 from rollout.plan.snapshot import Plan, Snapshot
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rollout.checks import verdicts
 from rollout.checks.answers import Answer, Subject
 from rollout.checks.prometheus import Server, pattern
+from rollout.model.checks import Result
 from rollout.model.probes import Exec, Http, Probe, probe_of
 from rollout.model.resource import Rollout
 from rollout.model.spec import Analysis, Gate, Last
@@ -19,7 +20,6 @@ from rollout.operate.asking import Asker, asker
 from rollout.operate.errors import Refused
 from rollout.operate.objects import Output
 from rollout.operate.reading import Namespace
-from rollout.plan.checks import Result
 from rollout.plan.observe import health
 from rollout.plan.observe.history import revision_check
 from rollout.plan.observe.members import Member

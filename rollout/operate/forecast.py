@@ -11,6 +11,7 @@ from rollout.checks.answers import Subject
 from rollout.checks.prober import Prober
 from rollout.checks.sessions import new_sessions
 from rollout.kube.discovery import Discovery
+from rollout.model.checks import Result, ZoneCheck
 from rollout.model.resource import Rollout
 from rollout.model.spec import Gate, Hook, Spec
 from rollout.model.text import count
@@ -18,7 +19,6 @@ from rollout.operate.objects import FullSet, Output
 from rollout.operate.reading import Namespace, NotInstalled, PodsBySet, all_observed
 from rollout.operate.simulation import Round, Simulation
 from rollout.operate.summary import describes
-from rollout.plan.checks import Result, ZoneCheck
 from rollout.plan.observe.obstacles import read_spec
 from rollout.plan.snapshot import Explanation, Removal, Snapshot
 from rollout.status import Status

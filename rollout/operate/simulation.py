@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
+from rollout.model.checks import GateCheck, HandoverRun, LeaderCheck, Result, ZoneCheck
 from rollout.model.meta import Condition, Metadata, Owner
 from rollout.model.resource import Phase, Reason, promotion
 from rollout.model.workloads import (
@@ -21,7 +22,6 @@ from rollout.model.workloads import (
     StatefulSet,
     UpdateStrategy,
 )
-from rollout.plan.checks import GateCheck, HandoverRun, LeaderCheck, Result, ZoneCheck
 from rollout.plan.observe.obstacles import read_spec
 from rollout.plan.planner import plan
 from rollout.plan.snapshot import Explanation, Plan, Removal, Snapshot

@@ -46,9 +46,9 @@ def _a_few_at_a_time(pod: Facts, situation: Situation, batch: Batch) -> Hold | N
     """A successor that was never Ready is away already. If it runs, it may still vote, or turn out to lead."""
     if not pod.member.runs:
         return None
-    out = (
-        Places(each for each in batch.stopped if not each.member.withheld) if pod.holds_back_its_set else batch.stopped
-    )
+    out = batch.stopped
+    if pod.holds_back_its_set:  # The pods behind it come back only if it goes.
+        out = Places(each for each in out if not each.member.withheld)
     return _beyond_the_limit(pod, situation, out) or (LOOKING_UP if situation.health.lookup_pending else None)
 
 

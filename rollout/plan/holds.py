@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Literal
 
 Why = Literal[
-    "complete", "complete-but-paused", "rolled-back", "deleting", "invalid-spec", "no-such-container", "conflict",
+    "complete", "rolled-back", "deleting", "invalid-spec", "no-such-container", "conflict",
     "no-such-set", "no-match", "set-gone", "set-deleting", "contested", "not-on-delete", "unadopted", "unobserved",
     "revision-unreadable", "reading-revision", "paused", "group-settles", "drain-settles", "window", "step-withheld",
-    "step-full", "step-manual", "step-timed", "analysis-inconclusive", "no-baseline", "measuring", "measuring-again",
+    "step-full", "step-manual", "step-timed", "analysis-inconclusive", "no-baseline", "measuring", "moved",
     "scale-down", "surplus", "behind", "behind-unready", "not-its-turn", "zones-pending", "zone-unknown", "looking-up",
     "leader-unknown", "silent-leader", "no-candidate", "slow-drainer", "budget-taken", "budgets", "budget", "hooks",
     "undraining", "starts-over", "hook", "hook-failed", "release-hooks", "no-pod-for-hooks", "gate", "gate-flapped",

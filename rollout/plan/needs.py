@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from rollout.model.checks import GATES_KEEP, Check, GateCheck, HookRun, LeaderCheck
 from rollout.model.progress import Cause, ReleaseHooks
-from rollout.plan.checks import GATES_KEEP, Check, GateCheck, HookRun, LeaderCheck
 from rollout.plan.choose import leave
 from rollout.plan.choose.selection import Choice
 from rollout.plan.choose.situation import Situation
@@ -55,9 +55,8 @@ def timers(situation: Situation, choice: Choice, owed: ReleaseHooks | None) -> I
     yield from (since + DOWN_AFTER for since in situation.leadership.silent_since.values())
     yield from (member.verdict.changes_at for target in obs.sets.values() for member in target.unavailable)
     unready = (m.pod for m in obs.unavailable if m.pod and (m.outdated or m.name in obs.evictions))
-    yield from (
-        since + DOWN_AFTER for pod in (*unready, *obs.surplus) if not pod.ready and (since := readiness_since(pod))
-    )
+    turned = (readiness_since(pod) for pod in (*unready, *obs.surplus) if not pod.ready)
+    yield from (since + DOWN_AFTER for since in turned if since)
     for record in choice.records.values():
         member = obs.member(record.pod)
         yield from (clocks.next_tick(obs, record.clock), handover.gated_until(obs, record))

@@ -42,7 +42,7 @@ def _roll(obs: Observation, records: Records) -> Decision:
     owed = release_hooks.advance(obs, release, hindered=False, spec_is_valid=True)
     records = verify.start_over(obs, records) if fresh else records
     health = assess(obs, records, release, owed)
-    records, leadership = handover.follow(obs, records, health.leaders, health.silent)
+    records, leadership = handover.follow(obs, records, health)
     if release:
         release = lifecycle.note_successors(obs, release, records)
         records = verify.await_others(obs, records, release, health)
@@ -77,22 +77,8 @@ def _roll(obs: Observation, records: Records) -> Decision:
     measurements, wake = analysis.measurements(obs, release, choice.records) if release else ([], [])
     checks = [*needs.questions(situation, choice), *needs.lookup(situation, choice.records, owed), *measurements]
     release = lifecycle.in_state(obs, release, frozen=obs.spec.paused, failed=bool(failure), restoring=bool(restores))
-    restores = [] if obs.spec.paused else restores
-    return Decision(
-        situation,
-        choice,
-        standing,
-        release,
-        owed,
-        rollback,
-        checks,
-        verified,
-        completed,
-        progressed,
-        restores,
-        wake,
-        moved,
-    )
+    settled = Decision(situation, choice, standing, release, owed, rollback, checks, verified, completed, progressed)
+    return settled._replace(restores=[] if obs.spec.paused else restores, wake=wake, moved=moved)
 
 
 def _stand_still(obs: Observation, records: Records, obstacle: Hold, *, spec_is_valid: bool) -> Decision:
@@ -100,7 +86,7 @@ def _stand_still(obs: Observation, records: Records, obstacle: Hold, *, spec_is_
     release = None if obstacle.why in obstacles.IN_OTHER_HANDS else obs.before.release
     owed = release_hooks.advance(obs, release, hindered=True, spec_is_valid=spec_is_valid or obs.deleting)
     health = assess(obs, records, release, owed)
-    records, leadership = handover.follow(obs, records, health.leaders, health.silent)
+    records, leadership = handover.follow(obs, records, health)
     records = verify.freeze(obs, leave.withdraw_all(obs, records))
     unpaid = any(hooks.owed(obs, record) for record in records.values())
     if (obs.deleting or (release is None and spec_is_valid)) and not unpaid:

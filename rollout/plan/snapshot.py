@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from rollout.model.checks import Check, Result
 from rollout.model.resource import Phase, Reason, Rollout, RolloutStatus
 from rollout.model.workloads import DisruptionBudget, Pod, StatefulSet
-from rollout.plan.checks import Check, Result
 
 _ALWAYS = datetime.min.replace(tzinfo=UTC)
 

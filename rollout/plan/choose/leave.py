@@ -4,15 +4,16 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import asdict, replace
 
+from rollout.model.checks import GATES_KEEP
+from rollout.model.digest import digest
 from rollout.model.progress import Cause, HandoverStatus
-from rollout.plan.checks import GATES_KEEP
 from rollout.plan.choose.situation import Facts, Situation
-from rollout.plan.digest import digest
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement import faults, handover, hooks, phases
+from rollout.plan.replacement import handover, hooks, phases
 from rollout.plan.replacement.follow import as_successor
 from rollout.plan.replacement.phases import Chosen, Draining, HandingOver, Leaving, Record, Removing, Undraining, enter
+from rollout.status import faults
 
 RENEWED_AFTER = timedelta(seconds=5)
 """Each renewal of a grant is a read and a write."""
@@ -52,20 +53,14 @@ def hand_over(situation: Situation, record: Leaving, candidate: Member) -> Leavi
     attempt, failure = (earlier.attempt + 1, earlier.failure) if earlier else (1, "")
     gated_on = "" if record.cause is Cause.OVERRIDE else digest(obs.circumstances(without=record.pod))
     status = HandoverStatus(attempt, candidate.name, obs.now, len(situation.health.leaders), failure, gated_on=gated_on)
-    return enter(
-        record, HandingOver, obs.now, handover=status, run=record.run or digest(record.uid, obs.now.timestamp())
-    )
+    return enter(record, HandingOver, obs.now, handover=status, run=record.run or digest(record.uid, obs.now))
 
 
 def proceed(situation: Situation, pod: Facts, record: Leaving) -> Leaving:
     """The next step of a chosen pod that nothing holds, and that need not hand leadership over."""
     obs = situation.obs
-    lost = (
-        pod.member.down
-        or pod.broken_member
-        or (pod.cause is Cause.FIX and obs.now >= recovering_until(obs, pod.member))
-    )
-    if hooks.owed(obs, record) and not (lost or obs.overrides.get(pod.name)):
+    lost = pod.member.down or (pod.cause is Cause.FIX and obs.now >= recovering_until(obs, pod.member))
+    if hooks.owed(obs, record) and not (lost or pod.broken_member or obs.overrides.get(pod.name)):
         return enter(record, Draining, obs.now, drained=True, clock=None)
     until = pod.gated_until or (situation.health.passed_at or obs.now) + GATES_KEEP
     if isinstance(record, Removing) and record.granted_until and until < record.granted_until + RENEWED_AFTER:

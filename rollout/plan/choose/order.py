@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from rollout.model.checks import ZoneCheck
 from rollout.model.progress import Cause
-from rollout.plan.checks import ZoneCheck
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.observe.members import Member, TargetSet
 from rollout.plan.replacement import handover
@@ -30,9 +30,7 @@ class Queue(NamedTuple):
 def line_up(situation: Situation) -> Queue:
     obs = situation.obs
     evictions = [pod for pod in map(situation.facts, obs.evictions) if pod.cause is Cause.EVICTION]
-    evictions.sort(
-        key=lambda pod: (not _under_way(situation, pod.name), pod.serving, _ordinal(situation, pod), pod.led)
-    )
+    evictions.sort(key=lambda p: (not _under_way(situation, p.name), p.serving, _ordinal(situation, p), p.led))
     asked = {*obs.overrides, *(pod.name for pod in evictions)}
     down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):

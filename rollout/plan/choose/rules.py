@@ -18,6 +18,7 @@ from rollout.plan.replacement.phases import Leaving, Stranded, Undraining
 
 # The sets of a group get their templates one after another, and a drainer asks for a node's pods one after another.
 _GROUP_SETTLES, _DRAIN_SETTLES = timedelta(seconds=2), timedelta(seconds=0.5)
+_RIGHT_OF_WAY = timedelta(minutes=2)  # A drain that is stuck for reasons of its own must not starve the others.
 
 
 def paused(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -60,10 +61,10 @@ def scale_down(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
 
 def slow_drainer(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """A drainer that asks every few seconds does not wait behind one that comes back in minutes."""
-    requests = situation.obs.evictions
-    slow = pod.name in requests and requests[pod.name].pause_seconds is not None and not requests[pod.name].is_brisk
-    brisk = tuple(name for name, request in requests.items() if request.is_brisk) if slow else ()
-    return Hold("slow-drainer", pod.name, brisk) if brisk else None
+    obs, own = situation.obs, situation.obs.evictions[pod.name]
+    ends = {name: request.first_at + _RIGHT_OF_WAY for name, request in obs.evictions.items() if request.is_brisk}
+    ahead = {name: end for name, end in ends.items() if obs.now < end and own.pause_seconds and not own.is_brisk}
+    return Hold("slow-drainer", pod.name, tuple(ahead), until=max(ahead.values())) if ahead else None
 
 
 def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -73,9 +74,7 @@ def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None
     lower = (each for each in out if each.member.ordinal < pod.member.ordinal)
     lower = (each for each in lower if not (each.serving and isinstance(each.record, Leaving)))
     lower = (each for each in lower if pod.serving or each.name not in batch.pods)
-    earlier = (
-        each for each in out if each.removed and not (each.name in batch.pods or isinstance(each.record, Stranded))
-    )
+    earlier = (e for e in out if e.removed and e.name not in batch.pods and not isinstance(e.record, Stranded))
     return behind(pod, lower, "lower-ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")
 
 
@@ -100,11 +99,7 @@ def before_release(pod: Facts, situation: Situation, batch: Batch) -> Hold | Non
 
 def handover(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """It holds a leader between two attempts, and any pod until it is known whether it leads."""
-    if (
-        handovers.configured(situation.obs)
-        and situation.health.lookup_pending
-        and not (pod.led and pod.cause is Cause.OVERRIDE and handovers.of(pod.record))
-    ):
+    if handovers.configured(situation.obs) and situation.health.lookup_pending:
         return LOOKING_UP
     latest = situation.leadership.handovers.get(pod.member.uid)
     hold = latest and pod.leads and pod.cause is not Cause.OVERRIDE and handovers.hold(situation.obs, pod.name, latest)
@@ -122,7 +117,7 @@ RULES: Mapping[str, tuple[Rule, str] | None] = {
     "windows": (windows, f"{_LOST} Eviction"),
     "analysis": (analysis, f"{_LOST} Eviction rejected"),
     "scale-down": (scale_down, f"{_LOST} unready"),
-    "slow-drainer": (slow_drainer, f"{_LOST} Release"),
+    "slow-drainer": (slow_drainer, f"{_LOST} Release unready"),
     "one-set-at-a-time": None,
     "max-unavailable": None,
     "ordered-ready": (ordered_ready, "Override Repair"),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from rollout.model.checks import Check
 from rollout.model.progress import Cause
 from rollout.plan import guard
-from rollout.plan.checks import Check
 from rollout.plan.choose import leave, order, rules
 from rollout.plan.choose.batch import Batch
 from rollout.plan.choose.situation import Facts, Situation
@@ -81,11 +81,8 @@ class _Chooser:
         choice.asks |= not pod.member.down and (hold is None or hold.rule not in _WITHOUT_ASKING)
         # Its removal keeps being refused, or it has come to lead after its hooks began.
         too_long = pod.cause is Cause.RELEASE and pod.record and clocks.expired(self._obs, pod.record.clock)
-        if (
-            not hold
-            and self.is_chosen(name)
-            and (too_long or (candidate and isinstance(pod.record, Draining | Removing)))
-        ):
+        leads_again = candidate and isinstance(pod.record, Draining | Removing)
+        if not hold and self.is_chosen(name) and (too_long or leads_again):
             hold = Hold("starts-over", name)
         if hold:
             choice.holds[name] = hold
@@ -112,13 +109,10 @@ class _Chooser:
     def _keep_chosen(self, names: list[str], hold: Hold) -> None:
         for name in filter(self.is_chosen, names):
             record = self._situation.records[name]
+            waits = out_of_service(record) and not clocks.expired(self._obs, record.clock)
             if hold.why == "admitted":
                 self._staying_chosen.add(name)
-            elif (
-                out_of_service(record)
-                and hold.why in _WORTH_WAITING_FOR
-                and not clocks.expired(self._obs, record.clock)
-            ):
+            elif waits and hold.why in _WORTH_WAITING_FOR:
                 self._staying_chosen.add(name)
                 self._choice.records[name] = leave.step_back(self._obs, record)
 

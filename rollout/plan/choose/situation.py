@@ -8,19 +8,20 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
+from rollout.model.checks import ZoneCheck
 from rollout.model.evictions import ADMITTED_FOR
 from rollout.model.progress import Cause, Leadership, Release, ReleaseHooks
 from rollout.model.spec import scaled
 from rollout.model.workloads import DisruptionBudget
-from rollout.plan.checks import ZoneCheck
 from rollout.plan.holds import Hold
 from rollout.plan.observe.health import Health
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import steps
-from rollout.plan.replacement import faults, handover, hooks
+from rollout.plan.replacement import handover, hooks
 from rollout.plan.replacement.follow import counts_as_ready
 from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
+from rollout.status import faults
 from rollout.status.pods import DOWN_AFTER, never_ready, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
@@ -82,7 +83,8 @@ class Situation:
         serving, led, pod = counts_as_ready(member, record), name in self.led, member.pod
         unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
         newborn = unready_at_birth and record is not None and never_done(record) and record.cause is not Cause.EXTERNAL
-        unproven = (member.updated and unready_at_birth) or (removed and _is_out(obs, record))
+        back = isinstance(record, Successor) and record.successor and not hooks.owed(obs, record)
+        unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
         cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
         broken = pod and pod.named_member and obs.unavailable == [member] and faults.member_is_broken(pod)
@@ -156,9 +158,8 @@ class Situation:
         found = {}
         for name, request in self.obs.evictions.items():
             record, at = self.records.get(name), request.admitted_at
-            if at and (
-                at >= record.entered_at if isinstance(record, Removing) else self.obs.now < at + _ARRIVES_WITHIN
-            ):
+            granted_at = record.entered_at if isinstance(record, Removing) else None
+            if at and (at >= granted_at if granted_at else self.obs.now < at + _ARRIVES_WITHIN):
                 found[name] = at + _ARRIVES_WITHIN
         return found
 
@@ -197,10 +198,6 @@ class Situation:
             if (result := results.get(member.node)) and not result.passed:
                 return Hold("zone-unknown", member.name, detail=result.message, rule="zones")
         return None if all(results.values()) else Hold("zones-pending", rule="zones")
-
-
-def _is_out(obs: Observation, record: Record | None) -> bool:
-    return isinstance(record, Successor) and not (record.successor and not hooks.owed(obs, record))
 
 
 @lru_cache(maxsize=5000)  # Every plan asks about every node again, and Kubernetes supports 5,000.

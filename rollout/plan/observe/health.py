@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from rollout.model.checks import GATES_KEEP, GateCheck, LeaderCheck, Result, identity
 from rollout.model.progress import Release, ReleaseHooks
 from rollout.model.spec import Gate, Last
-from rollout.plan.checks import GATES_KEEP, GateCheck, LeaderCheck, Result, identity
 from rollout.plan.holds import Hold
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
@@ -50,10 +50,6 @@ class Health:
     passed_at: datetime | None = None
     checks: list[GateCheck | LeaderCheck] = field(default_factory=list)
 
-    @property
-    def silent(self) -> frozenset[str] | None:
-        return None if self.lookup_pending else self.unanswered
-
 
 def assess(obs: Observation, records: Records, release: Release | None, release_hooks: ReleaseHooks | None) -> Health:
     health = Health()
@@ -76,10 +72,7 @@ def assess(obs: Observation, records: Records, release: Release | None, release_
 def _look_up(obs: Observation, last: Last, records: Records, health: Health, epoch: object, interval: float) -> None:
     pods = tuple(member.pod for member in asked_who_leads(obs.members) if member.pod)
     # A hook or an attempt at a hand-over may have moved leadership.
-    acts = (
-        hooks.unsettled(obs, records),
-        tuple(status.attempt for r in records.values() if (status := handover.of(r))),
-    )
+    acts = (hooks.unsettled(obs, records), *(each.attempt for r in records.values() if (each := handover.of(r))))
     # While the command runs, clients may be waiting for it, and eager lookups would compete for the pods' CPU.
     runs = (handover.action(obs, record) for record in records.values() if handover.in_progress(record))
     interval = _EAGER if any(run is None or obs.result(run) for run in runs) else interval
@@ -94,9 +87,8 @@ def _look_up(obs: Observation, last: Last, records: Records, health: Health, epo
     health.no_leader = Hold("leader-unknown", name=str(last.selector or ""), detail=result.message, rule="leader-last")
     expected = frozenset(n for n in result.failed if obs.member(n).available and not out_of_service(records.get(n)))
     if expected or not (result.passed or result.failed):
-        health.failures.append(
-            Failure(health.no_leader, identity(last), result.inconclusive, expected, asked - result.failed)
-        )
+        answered = asked - result.failed
+        health.failures.append(Failure(health.no_leader, identity(last), result.inconclusive, expected, answered))
     elif health.checks:
         health.passed |= {identity(last)}
 
@@ -121,10 +113,9 @@ def _ask_gates(obs: Observation, records: Records, health: Health, epoch: object
             answer = None
         elif answer is None:
             pods = tuple(member.pod for member in asked if member.pod)
-            health.checks.append(
-                GateCheck(("gate", gate.name, epoch, hash(names)), gate, pods, len(obs.members), interval)
-            )
-            answer = obs.result(health.checks[-1])
+            check = GateCheck(("gate", gate.name, epoch, hash(names)), gate, pods, len(obs.members), interval)
+            health.checks.append(check)
+            answer = obs.result(check)
         health.passed_at = max(filter(None, (health.passed_at, answer.at if answer else None)), default=None)
         if answer is None:
             health.gates_pending = health.gates_pending or _checking(obs, records, gate)

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Mapping, Set
 
 from msgspec.structs import replace
 
+from rollout.model.checks import Result, RevisionCheck
 from rollout.model.ordinals import format_ordinals, parse_ordinals
 from rollout.model.progress import TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.workloads import Pod, StatefulSet
-from rollout.plan.checks import Result, RevisionCheck
-from rollout.plan.observe.members import Member, TargetSet
+from rollout.plan.observe.members import Member, Revisions, TargetSet
 from rollout.plan.replacement.phases import MOVING_CAUSES
 
 
@@ -20,7 +20,7 @@ def revision_check(revision: str) -> RevisionCheck:
 
 def known_revisions(
     statefulset: StatefulSet, pods: Mapping[str, Pod], known: TargetStatus, results: Mapping[Hashable, Result]
-) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
+) -> Revisions:
     """The digest and the containers of each revision in use. The newest is learned from the set itself."""
     newest = statefulset.status.update_revision or known.update_revision
     templates, containers = {}, {}

@@ -104,16 +104,15 @@ class TargetSet:
         return self.unproven or bool(self.outdated) or bool(self.last_complete and not self.on_last_complete)
 
 
+Revisions = tuple[Mapping[str, str], Mapping[str, tuple[str, ...]]]
+"""The digest of each revision's template, and its containers."""
+
+
 def observe_set(
-    statefulset: StatefulSet,
-    pods: Mapping[str, Pod],
-    revisions: tuple[Mapping[str, str], Mapping[str, tuple[str, ...]]],
-    removed: Set[str],
-    spec: Spec,
-    now: datetime,
+    statefulset: StatefulSet, pods: Mapping[str, Pod], known: Revisions, removed: Set[str], spec: Spec, now: datetime
 ) -> TargetSet:
-    """`pods` are its own. `revisions` are the digest and the containers of each."""
-    name, revision, (templates, containers) = statefulset.metadata.name, statefulset.status.update_revision, revisions
+    """`pods` are its own."""
+    name, revision, (templates, containers) = statefulset.metadata.name, statefulset.status.update_revision, known
     wanted, needed = templates.get(revision, revision), min_ready(statefulset, parse_duration(spec.soak))
     pods = {
         each: replace(pod, named_containers=spec.containers, template_containers=containers.get(pod.revision, ()))
@@ -131,11 +130,9 @@ def observe_set(
     return TargetSet(statefulset, name, revision, members, surplus, templates, containers)
 
 
-def judge_pod(
-    name: str, pod: Pod | None, removed: Set[str], needed: timedelta, now: datetime, *, updated: bool
-) -> Member:
+def judge_pod(name: str, pod: Pod | None, removed: Set[str], soak: timedelta, now: datetime, updated: bool) -> Member:
     set_name, _, ordinal = name.rpartition("-")
-    verdict = _REMOVED if pod and pod.metadata.uid in removed else member_status(pod, now, needed)
+    verdict = _REMOVED if pod and pod.metadata.uid in removed else member_status(pod, now, soak)
     if pod is None or verdict.status is Status.TERMINATING:
         return Member(name, int(ordinal), set_name, None, verdict, available=False, updated=False, runs=False)
     unwell = () if verdict.status is Status.CURRENT else (member_runs(pod), is_down(pod, now), never_started(pod))

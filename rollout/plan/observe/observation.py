@@ -7,14 +7,14 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from rollout.model.checks import Check, Result
+from rollout.model.digest import digest
 from rollout.model.evictions import EvictionRequest, eviction_requests
 from rollout.model.progress import Leadership, TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.spec import Spec
 from rollout.model.windows import open_until
 from rollout.model.workloads import Pod, StatefulSet
-from rollout.plan.checks import Check, Result
-from rollout.plan.digest import digest
 from rollout.plan.observe import history
 from rollout.plan.observe.members import Member, TargetSet, judge_pod, observe_set
 from rollout.plan.observe.upgrade import upgraded
@@ -166,7 +166,7 @@ def observe(snapshot: Snapshot, spec: Spec, now: datetime) -> Observation:
         name = statefulset.metadata.name
         entry = known.get(name) or TargetStatus(name)
         pods = _pods_of(statefulset, snapshot.pods.get(name, {}), entry, before, now)
-        if _starts_afresh(statefulset, pods, entry, before):
+        if _starts_afresh(statefulset, pods, entry, records):
             known[name] = entry = TargetStatus(name)
         revisions = history.known_revisions(statefulset, pods, entry, snapshot.results)
         target = observe_set(statefulset, pods, revisions, snapshot.removed, spec, now)
@@ -181,12 +181,12 @@ def _pods_of(
 ) -> dict[str, Pod]:
     """Its own, and those that it is about to adopt."""
     uid, selector = statefulset.metadata.uid, statefulset.spec.selector
-    pods = {
-        name: pod
-        for name, pod in named.items()
-        if (owner := pod.metadata.controller_uid) == uid
-        or (owner in ("", known.uid) and selector.matches(pod.metadata.labels))
-    }
+
+    def is_own(pod: Pod) -> bool:
+        owner = pod.metadata.controller_uid
+        return owner == uid or (owner in ("", known.uid) and selector.matches(pod.metadata.labels))
+
+    pods = {name: pod for name, pod in named.items() if is_own(pod)}
     # A successor's soak runs from when a controller first saw it ready, also if that was another one.
     for record in before.replacements:
         pod = pods.get(record.pod)
@@ -196,12 +196,10 @@ def _pods_of(
     return pods
 
 
-def _starts_afresh(
-    statefulset: StatefulSet, pods: Mapping[str, Pod], known: TargetStatus, before: RolloutStatus
-) -> bool:
+def _starts_afresh(statefulset: StatefulSet, pods: Mapping[str, Pod], known: TargetStatus, records: Records) -> bool:
     """A set that was deleted along with its pods has lost its revisions too."""
     if known.uid in ("", statefulset.metadata.uid) or not statefulset.spec.replicas:
         return False
     revisions = {known.current_revision, known.update_revision, *known.templates}
     inherits = any(pod.revision in revisions and not pod.metadata.deletion_timestamp for pod in pods.values())
-    return not inherits and not any(r.uid and r.statefulset == known.name for r in before.replacements)
+    return not inherits and not any(r.uid and r.statefulset == known.name for r in records.values())

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from rollout.model.checks import identity
 from rollout.model.progress import Cause, Clock, Replacement, Stage, State
 from rollout.model.resource import Reason, RolloutStatus
 from rollout.model.spec import Spec
-from rollout.plan.checks import identity
 from rollout.plan.snapshot import Snapshot
 
 
@@ -17,9 +17,8 @@ def upgraded(snapshot: Snapshot, spec: Spec, now: datetime) -> RolloutStatus:
         return status
     failed = status.reason in (Reason.PROGRESS_DEADLINE_EXCEEDED, Reason.ROLLING_BACK)
     records = (r if r.state else _with_state(r, snapshot, spec, now, failed=failed) for r in status.replacements)
-    return replace(
-        status, replacements=tuple(r if r.generations else _with_witnesses(r, status, spec) for r in records)
-    )
+    records = (r if r.generations else _with_witnesses(r, status, spec) for r in records)
+    return replace(status, replacements=tuple(records))
 
 
 def gave_way(status: RolloutStatus) -> bool:

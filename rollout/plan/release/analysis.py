@@ -1,17 +1,17 @@
 """Canary analysis: when to measure which pods, and what the measurements say of the release."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rollout.model.analysis import names_old_pods, warm_up
+from rollout.model.checks import Measurement, Result
 from rollout.model.durations import parse_duration
 from rollout.model.progress import AnalysisStatus, Cause, Outcome, Release
 from rollout.model.spec import Analysis
 from rollout.model.workloads import Pod
-from rollout.plan.checks import Measurement, Result
 from rollout.plan.holds import Hold
 from rollout.plan.observe.history import seen_updated
 from rollout.plan.observe.members import Member
@@ -22,8 +22,7 @@ from rollout.status.pods import readiness_since
 _VALUES_KEPT = 5
 
 
-@dataclass(frozen=True, slots=True)
-class _Active:
+class _Active(NamedTuple):
     analysis: Analysis
     status: AnalysisStatus
     done: int
@@ -53,9 +52,8 @@ def _active(obs: Observation, release: Release, records: Records) -> Iterator[_A
         if warm and due_at <= obs.now and (baseline or not names_old_pods(analysis)):
             taken = status.passed + status.failed + status.inconclusive
             key = ("analysis", release.id, release.retries, analysis.name, taken, len(warm))
-            yield _Active(
-                analysis, status, len(done), Measurement(key, analysis, warm, baseline, len(obs.members)), None
-            )
+            measurement = Measurement(key, analysis, warm, baseline, len(obs.members))
+            yield _Active(analysis, status, len(done), measurement, None)
         else:
             next_at = due_at if warm else min(warm_at.values(), default=None)
             lacks_baseline = names_old_pods(analysis) and not any(member.ready for member in old)
@@ -136,10 +134,8 @@ def hold(obs: Observation, release: Release, records: Records, *, final: bool) -
         if status.outcome is not Outcome.PASSED or (final and (stale or _is_overdue(obs, active))):
             if active.lacks_baseline:
                 return Hold("no-baseline", name=name, rule="analysis")
-            again, tally = status.outcome is Outcome.FAILED, (status.failed, active.analysis.failure_limit)
-            waiting = waiting or Hold(
-                "measuring-again" if again else "measuring", name=name, numbers=tally, rule="analysis"
-            )
+            tally = (status.failed, active.analysis.failure_limit) if status.outcome is Outcome.FAILED else ()
+            waiting = waiting or Hold("measuring", name=name, numbers=tally, rule="analysis")
     return waiting
 
 

@@ -9,7 +9,7 @@ from rollout.plan.release import analysis, hooks
 def conclude(situation: Situation, rollback: Rollback | None) -> tuple[Hold, ReleaseHooks | None, bool]:
     """Where it stands, the hooks that it owes, and whether its templates are the last complete ones from now on."""
     obs, release, owed, health = situation.obs, situation.release, situation.release_hooks, situation.health
-    complete = Hold("complete-but-paused" if obs.spec.paused else "complete", numbers=(len(obs.members),))
+    complete = Hold("complete", numbers=(len(obs.members),))
     if obs.unavailable:
         return Hold("unavailable", obs.unavailable[0].name), owed, False
     if obs.surplus:

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from rollout.model.checks import HookRun, HookStage
 from rollout.model.progress import Release, ReleaseHooks
 from rollout.model.spec import Hook
-from rollout.plan.checks import HookRun, HookStage
 from rollout.plan.observe.health import Health
 from rollout.plan.observe.observation import Observation
 from rollout.plan.replacement import hooks
@@ -89,13 +89,11 @@ def with_pod(obs: Observation, state: ReleaseHooks | None, health: Health) -> Re
         return None  # A deleted rollout does not retry for ever in a pod that is not available.
     strays = [obs.member(name) for entry in obs.absent for name in obs.snapshot.pods.get(entry.name, {})]
     running = [m for m in (*obs.members, *strays) if m.pod and m.pod.status.phase == "Running"]
-    best = min(
-        running, key=lambda m: (m.name not in health.leaders, not m.available, m.name != state.pod), default=None
-    )
-    if health.lookup_pending or best is None:
-        abandoned = obs.deleting and best is None and due(obs, state) is None
+    running.sort(key=lambda m: (m.name not in health.leaders, not m.available, m.name != state.pod))
+    if health.lookup_pending or not running:
+        abandoned = obs.deleting and not running and due(obs, state) is None
         return None if abandoned and (not obs.members or obs.now >= (last_chance(obs, state) or obs.now)) else state
-    return replace(state, pod=best.name)
+    return replace(state, pod=running[0].name)
 
 
 def last_chance(obs: Observation, state: ReleaseHooks | None) -> datetime | None:

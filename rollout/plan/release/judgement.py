@@ -1,7 +1,6 @@
 """Whether the release has failed, and the rollback that may follow."""
 
 import dataclasses
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,12 +16,8 @@ from rollout.plan.snapshot import Restore
 
 MOST_TRIES = 3
 """How often a pod is replaced that keeps coming back outdated."""
-
-
-class Judgement(NamedTuple):
-    failure: Hold | None
-    rollback: Rollback | None
-    restores: list[Restore]
+Judgement = tuple[Hold | None, Rollback | None, list[Restore]]
+"""Why the release has failed, if it has, and the rollback with what is left to do of it."""
 
 
 def note_failures(obs: Observation, release: Release, verified: Verified) -> Release:
@@ -32,36 +27,29 @@ def note_failures(obs: Observation, release: Release, verified: Verified) -> Rel
     # A pod that someone else removed, and that is not back, has not met the template.
     met_it = (name for name in rejected if obs.member(name).updated or records[name].cause in MOVING_CAUSES)
     mended = {name for name in release.failed_pods if name not in records and obs.member(name).updated}
-    mended |= {
-        name for name in found if found[name].finding is Finding.AWAITS_FIXES or isinstance(records[name], Stranded)
-    }
+    mended |= {name for name in found if found[name].finding is Finding.AWAITS_FIXES}
+    mended |= {name for name in found if isinstance(records[name], Stranded)}
     failed = tuple(name for name in dict.fromkeys((*release.failed_pods, *met_it)) if name not in mended)
-    return replace(
-        release, failed_pods=failed, failed_templates=tuple(sorted({obs.template_of(name) for name in failed}))
-    )
+    return replace(release, failed_pods=failed, failed_templates=tuple(sorted(set(map(obs.template_of, failed)))))
 
 
 def judge(obs: Observation, release: Release | None, verified: Verified) -> Judgement:
     rollback, restores = pending_restores(obs)
     if rollback and restores:
-        return Judgement(
-            Hold("rolling-back", others=tuple(rollback.generations), detail=rollback.message), rollback, restores
-        )
+        return Hold("rolling-back", others=tuple(rollback.generations), detail=rollback.message), rollback, restores
     if rollback and release and not obs.going_back and release.id != (obs.before.release and obs.before.release.id):
         rollback = replace(rollback, superseded=True)
     failure, witnessed = _failure(obs, release, verified) if release else (None, False)
     if not (release and failure) or obs.spec.on_failure != "Rollback" or failure.why == "came-back-outdated":
-        return Judgement(failure, rollback, [])
-    refusal = _why_no_rollback(obs, release, rollback, witnessed=witnessed)
+        return failure, rollback, []
+    refusal = _why_no_rollback(obs, release, rollback) or (None if witnessed else "no-witness")
     if refusal or obs.spec.paused:
-        return Judgement(dataclasses.replace(failure, no_rollback=refusal), rollback, [])
+        return dataclasses.replace(failure, no_rollback=refusal), rollback, []
     forward = [target for target in obs.targets if not target.on_last_complete]
     generations = {target.name: target.statefulset.metadata.generation for target in forward}
-    return Judgement(
-        Hold("rolling-back", others=tuple(generations), because=failure),
-        Rollback(release.revisions, "", generations, templates=release.templates),
-        [Restore(target.statefulset, target.last_complete) for target in forward],
-    )
+    rollback = Rollback(release.revisions, "", generations, templates=release.templates)
+    restores = [Restore(target.statefulset, target.last_complete) for target in forward]
+    return Hold("rolling-back", others=tuple(generations), because=failure), rollback, restores
 
 
 def _failure(obs: Observation, release: Release, verified: Verified) -> tuple[Hold | None, bool]:
@@ -84,16 +72,12 @@ def _failure(obs: Observation, release: Release, verified: Verified) -> tuple[Ho
     return Hold("came-back-outdated", others=names, numbers=(MOST_TRIES,)) if names else None, False
 
 
-def _why_no_rollback(
-    obs: Observation, release: Release, earlier: Rollback | None, *, witnessed: bool
-) -> Refusal | None:
+def _why_no_rollback(obs: Observation, release: Release, earlier: Rollback | None) -> Refusal | None:
     if obs.going_back:
         return "going-back"
     if earlier and (earlier.revisions == release.revisions or earlier.templates == release.templates):
         return "once"
-    if not all(target.last_complete for target in obs.targets):
-        return "unknown"
-    return None if witnessed else "no-witness"
+    return None if all(target.last_complete for target in obs.targets) else "unknown"
 
 
 def pending_restores(obs: Observation) -> tuple[Rollback | None, list[Restore]]:

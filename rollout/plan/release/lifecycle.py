@@ -5,17 +5,17 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from rollout.model.digest import digest
 from rollout.model.ordinals import parse_ordinals
 from rollout.model.progress import Cause, Release, ReleaseState
 from rollout.model.resource import next_retry
-from rollout.plan.digest import digest
 from rollout.plan.observe.history import seen_updated
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import steps
-from rollout.plan.replacement import faults
 from rollout.plan.replacement.evidence import new_restarts
 from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
+from rollout.status import faults
 from rollout.status.pods import readiness_since
 
 _TAKING_OVER = timedelta(seconds=2)
@@ -90,14 +90,14 @@ def _count_starts(obs: Observation, member: Member, release: Release, records: R
 
 
 def _restart_counts(release: Release, members: Iterable[Member]) -> dict[str, int]:
-    counts = (faults.restarts(member, release.prior_faults.get(member.name, ())) for member in members)
+    counts = (faults.restarts(member.pod, release.prior_faults.get(member.name, ())) for member in members)
     return {key: count for each in counts for key, count in each.items()}
 
 
 def note_predecessors(obs: Observation, release: Release, chosen: Iterable[Member]) -> Release:
     """Remember how pods were failing before the release."""
-    old = (member for member in chosen if member.outdated and not member.rejected)
-    found = {member.name: tuple(sorted(faults.prior_faults(member, obs.now - obs.deadline))) for member in old}
+    old, lately = (member for member in chosen if member.outdated and not member.rejected), obs.now - obs.deadline
+    found = {m.name: tuple(sorted(faults.prior_faults(m.pod, m.verdict, lately))) for m in old if m.pod}
     return replace(release, prior_faults={name: each for name, each in (release.prior_faults | found).items() if each})
 
 

@@ -45,9 +45,8 @@ def advance(obs: Observation, release: Release, records: Records) -> Release:
             return replace(release, step_reached_at=None)  # The pause of a canary that turns unwell starts over.
         release = replace(release, step_reached_at=release.step_reached_at or obs.now)
         timed_out = step.pause != MANUAL and obs.now >= _pause_ends(obs, release, step)
-        if promoted != promotion(release, full=False) and not (
-            timed_out and not analysis.hold(obs, release, records, final=True)
-        ):
+        passed = timed_out and not analysis.hold(obs, release, records, final=True)
+        if not passed and promoted != promotion(release, full=False):
             return release
         release = replace(release, step=release.step + 1, step_reached_at=None)
     return release

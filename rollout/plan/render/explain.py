@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from rollout.model.checks import HookRun
 from rollout.model.progress import Cause, WaitingEviction
 from rollout.model.resource import Phase, Reason
-from rollout.plan.checks import HookRun
 from rollout.plan.choose.selection import Choice
 from rollout.plan.choose.situation import Situation
 from rollout.plan.holds import Hold
@@ -30,19 +30,11 @@ def most_telling(holds: Iterable[Hold | None]) -> Hold | None:
 def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence], hook: Hold | None) -> Hold | None:
     """What the open replacements do. A check that a successor waits for is told of that pod, wherever it fails."""
     moving = {name: r for name, r in choice.records.items() if name not in choice.holds and not isinstance(r, Stranded)}
-    awaited = (
-        (name, evidence[name].check) for name, r in moving.items() if isinstance(r, Successor) and name in evidence
-    )
-    removing = tuple(removal.pod.metadata.name for removal in choice.removals)
-    return most_telling(
-        [
-            hook,
-            *(of_record(obs, record) for record in choice.records.values() if handover.in_progress(record)),
-            *(replace(check, pod=name) if check.why == "gate-failed" else check for name, check in awaited if check),
-            Hold("removing", others=removing) if removing else None,
-            *(of_record(obs, record) for record in moving.values()),
-        ]
-    )
+    checks = {name: found.check for name, found in evidence.items() if isinstance(moving.get(name), Successor)}
+    awaited = (replace(each, pod=name) if each and each.why == "gate-failed" else each for name, each in checks.items())
+    handing_over = (of_record(obs, record) for record in choice.records.values() if handover.in_progress(record))
+    removing = Hold("removing", others=tuple(r.pod.metadata.name for r in choice.removals)) if choice.removals else None
+    return most_telling([hook, *handing_over, *awaited, removing, *(of_record(obs, r) for r in moving.values())])
 
 
 def of_record(obs: Observation, record: Record) -> Hold | None:
@@ -51,18 +43,13 @@ def of_record(obs: Observation, record: Record) -> Hold | None:
         return handover.hold(obs, record.pod, status)
     if isinstance(record, Removing) and record.cause is Cause.EVICTION:
         return Hold("granted", member.name)
-    if (
-        not isinstance(record, Successor)
-        or member.available
-        or member.withheld
-        or (target and member.name not in target.members)
-    ):
+    scaled_away = target is not None and member.name not in target.members
+    if not isinstance(record, Successor) or member.available or member.withheld or scaled_away:
         return None
     # Between two crashes a pod is merely not ready, which must not read as progress.
-    stuck = member.broken or (member.verdict.reason == "NotReady" and (record.fault or not record.uid))
-    return Hold(
-        "broken" if stuck or isinstance(record, Stranded) else "replacing" if record.uid else "awaited", member.name
-    )
+    crashes = member.verdict.reason == "NotReady" and (record.fault or not record.uid)
+    stuck = member.broken or crashes or isinstance(record, Stranded)
+    return Hold("broken" if stuck else "replacing" if record.uid else "awaited", member.name)
 
 
 def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Explanation:
@@ -74,9 +61,7 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
     successors = [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
     # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
     suspected = {check for record in successors for check in record.witnesses}
-    failing = {
-        name for failure in failures for name in failure.pods if failure.check not in suspected or name in obs.rejected
-    }
+    failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
     settling = any(not isinstance(record, Stranded) for record in successors) and not failed
 
     def at_fault(member: Member) -> bool:
@@ -88,17 +73,15 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
             return failed or told.reason in _CHECKS
         return member.rejected and (failed or told.reason in _CHECKS) and not settling
 
-    head = min(
-        filter(at_fault, map(obs.member, choice.queue)), key=lambda m: (m.ready, m.name not in failing), default=None
-    )
+    held = filter(at_fault, map(obs.member, choice.queue))
+    head = min(held, key=lambda member: (member.ready, member.name not in failing), default=None)
     if head is None:
         return told
     hint = command(obs, "replace", head.name, *(["--no-hooks"] if told.reason is Reason.HOOK_FAILED else []))
     leads = ", which leads," if head.name in situation.led else ""
     stalled = told.stalled or (told.reason in _CHECKS and head.rejected and not settling)
-    return replace(
-        told, message=f"{told.message}. To replace pod {head.name}{leads} all the same, run {hint}", stalled=stalled
-    )
+    message = f"{told.message}. To replace pod {head.name}{leads} all the same, run {hint}"
+    return replace(told, message=message, stalled=stalled)
 
 
 def evictions(obs: Observation, choice: Choice, otherwise: Explanation) -> Iterator[WaitingEviction]:
@@ -113,18 +96,12 @@ def evictions(obs: Observation, choice: Choice, otherwise: Explanation) -> Itera
         yield WaitingEviction(name, request.uid, request.first_at, one_line(told.message), preparing)
 
 
-def notices(
-    situation: Situation, records: Records, runs: Iterable[HookRun], moved: Iterable[Member]
-) -> Iterator[Notice]:
+def notices(situation: Situation, records: Records, runs: list[HookRun], moved: Iterable[Member]) -> Iterator[Notice]:
     """`moved` are the pods that someone else has moved onto a release that is held."""
     obs = situation.obs
     for member in moved:
-        message = (
-            f"Pod {member.name} was replaced by someone else, and has come back on revision "
-            f"{obs.sets[member.statefulset].revision} although the release is held. "
-            "spec.protect.revisions prevents that"
-        )
-        yield Notice(("external", member.uid), "PodUpdatedExternally", member.pod, message)
+        hold = Hold("moved", member.name, name=obs.sets[member.statefulset].revision)
+        yield Notice(("external", member.uid), "PodUpdatedExternally", member.pod, say(obs, hold))
     for member in (obs.member(name) for name, record in records.items() if isinstance(record, Successor)):
         if member.broken and member.pod and member.updated:
             message = f"Pod {member.name} has failed on revision {member.pod.revision}: {member.verdict.message}"

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from rollout.model.checks import Check
 from rollout.model.meta import Condition
 from rollout.model.progress import Leadership, Release, ReleaseHooks, Rollback
 from rollout.model.resource import Phase, Reason, RolloutStatus
 from rollout.model.spec import Target
 from rollout.model.text import some
 from rollout.plan import needs
-from rollout.plan.checks import Check
 from rollout.plan.choose.selection import Choice
 from rollout.plan.choose.situation import Situation
 from rollout.plan.holds import Hold
@@ -54,9 +54,8 @@ def render(decision: Decision) -> Plan:
     situation, choice, rollback = decision.situation, decision.choice, decision.rollback
     obs, spec, records = situation.obs, situation.obs.spec, choice.records.values()
     removals = (record.since for record in records if record.uid and isinstance(record, Successor))
-    progress = (
-        obs.now if decision.progressed else max(filter(None, (obs.before.last_progress_time, *removals)), default=None)
-    )
+    moments = (obs.before.last_progress_time, *removals, obs.now if decision.progressed else None)
+    progress = max(filter(None, moments), default=None)
     runs = needs.hook_runs(obs, choice.records, decision.release_hooks)
     told = _standing(decision, explain.most_telling(hooks.hold(obs, run) for run in runs), progress)
     if rollback and not rollback.message and situation.failure and isinstance(situation.failure.because, Hold):

@@ -1,6 +1,7 @@
 """The phase, the reason and the text of each hold."""
 
 from datetime import UTC
+from functools import partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -20,19 +21,9 @@ class Words(NamedTuple):
     stalled: bool = False
 
 
-def _going(reason: Reason, what: str) -> Words:
-    return Words(Phase.PROGRESSING, reason, what)
-
-
-def _blocked(reason: Reason, what: str, advice: str = "", *, stalled: bool = False) -> Words:
-    return Words(Phase.BLOCKED, reason, what, advice, stalled)
-
-
-def _failed(reason: Reason, what: str, advice: str = "") -> Words:
-    return Words(Phase.FAILED, reason, what, advice, stalled=True)
-
-
 R = Reason
+_going, _blocked = partial(Words, Phase.PROGRESSING), partial(Words, Phase.BLOCKED)
+_failed = partial(Words, Phase.FAILED, stalled=True)
 _PATCH = """'{{"spec":{{"updateStrategy":{{"type":"OnDelete","rollingUpdate":null}}}}}}'"""
 _WAY_OUT = "fix the template, or go back with {w:undo}"
 _REACHED = "{w.step} is reached, with {w.pods} updated"
@@ -41,9 +32,7 @@ _CREATE = "Create it, or correct spec.target"
 
 # fmt: off
 WORDS: dict[Why, Words] = {
-    "complete": Words(Phase.COMPLETE, R.UP_TO_DATE, "{w.pods} up to date and available"),
-    "complete-but-paused": Words(Phase.COMPLETE, R.UP_TO_DATE, "{w.pods} up to date and available",
-        "spec.paused will hold the next release"),
+    "complete": Words(Phase.COMPLETE, R.UP_TO_DATE, "{w.pods} up to date and available", "{w.if_paused}"),
     "rolled-back": Words(Phase.COMPLETE, R.ROLLED_BACK,
         "The release was rolled back to the last complete revision. {h.detail}"),
     "deleting": _going(R.DELETING, "Cleaning up"),
@@ -85,9 +74,7 @@ WORDS: dict[Why, Words] = {
     "no-baseline": _blocked(R.ANALYSIS_INCONCLUSIVE,
         "Analysis {h.name} cannot judge the release: no old pod is ready to compare with",
         "The rollout goes on when one is, or when the analysis is taken out of the spec"),
-    "measuring": _going(R.ANALYZING, "Waiting for a passing measurement of analysis {h.name}"),
-    "measuring-again": _going(R.ANALYZING, "Waiting for a passing measurement of analysis {h.name}, "
-        "after {h.numbers[0]} of {h.numbers[1]} tolerated failures"),
+    "measuring": _going(R.ANALYZING, "Waiting for a passing measurement of analysis {h.name}{w.tally}"),
     "scale-down": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} waits until the scale-down has taken {w.others}{w.stuck}"),
     "surplus": _going(R.WAITING_FOR_PODS, "Waiting until the scale-down has taken {w.others}{w.stuck}"),
     "behind": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for {w.others}, because {w.because}"),
@@ -137,6 +124,8 @@ WORDS: dict[Why, Words] = {
         "The rollout goes on when it recovers, or when the template is fixed"),
     "unavailable": _going(R.WAITING_FOR_PODS, "{w.culprit}"),
     "open": _going(R.WAITING_FOR_PODS, "Waiting for {w.others}"),
+    "moved": _going(R.WAITING_FOR_PODS, "Pod {h.pod} was replaced by someone else, and has come back on revision "
+        "{h.name} although the release is held. spec.protect.revisions prevents that"),
     "verdict": _going(R.WAITING_FOR_PODS, "{h.detail}"),
     "as-before": _blocked(R.POD_UNAVAILABLE, "{h.detail}, as the pod before it was"),
     "restarted": _going(R.WAITING_FOR_PODS, "It has restarted {h.numbers[0]} times since it was done"),
@@ -206,17 +195,14 @@ class _Wording:
         self.namespace, self.deadline = obs.snapshot.rollout.metadata.namespace, obs.spec.progress_deadline
         self.others, self.for_pod = some(hold.others), hold.pod and f" for pod {hold.pod}"
         self.after = hold.pod and f" since pod {hold.pod} came back"
-        self.no_leader = hold.detail or (
-            f"no pod has the labels {hold.name}" if hold.name else "no pod answers as the leader"
-        )
+        nobody = f"no pod has the labels {hold.name}" if hold.name else "no pod answers as the leader"
+        self.no_leader = hold.detail or nobody
         self.unready = "" if not hold.pod or obs.member(hold.pod).ready else _ALWAYS_ALLOW
+        self.if_paused = "spec.paused will hold the next release" if obs.spec.paused else ""
         self.hook = hold.name.replace("/", " hook ")
         first, last = (hold.numbers[0], hold.numbers[-1]) if hold.numbers else (0, 0)
-        self.step, self.pods, self.times = (
-            f"Step {first} of {len(obs.spec.steps)}",
-            count(last, "pod"),
-            count(last, "time"),
-        )
+        self.step, self.pods = f"Step {first} of {len(obs.spec.steps)}", count(last, "pod")
+        self.times, self.tally = count(last, "time"), f", after {first} of {last} tolerated failures" if first else ""
         self.end = hold.until and f"{hold.until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
     def __format__(self, verb: str) -> str:

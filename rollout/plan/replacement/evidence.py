@@ -1,8 +1,8 @@
 """How a successor is doing, and whether the release is to blame."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from rollout.model.progress import Cause, Release
 from rollout.plan import guard
@@ -10,8 +10,9 @@ from rollout.plan.holds import Hold
 from rollout.plan.observe.health import LOOKING_UP, Failure, Health
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement import faults, hooks
+from rollout.plan.replacement import hooks
 from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
+from rollout.status import faults
 from rollout.status.verdict import Status
 
 
@@ -34,8 +35,7 @@ class Finding(Enum):
     RESTARTING = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     finding: Finding
     why: Hold | None = None
     check: Hold | None = None
@@ -49,7 +49,7 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
     if release and record.cause is Cause.RELAPSE and (count := new_restarts(obs, member, release)):
         return Evidence(Finding.RESTARTING, Hold("restarted", numbers=(count,)))
     if not member.available:
-        evidence = _unavailable(obs, record, records, release.prior_faults if release else {})
+        evidence = _unavailable(obs, record, records, release)
     elif run := hooks.due(obs, record):
         result, why = obs.result(run), Hold("after-pod", name=run.hook.name)
         if result is None or result.inconclusive:
@@ -73,7 +73,7 @@ def new_restarts(obs: Observation, member: Member, release: Release) -> int:
     """How often a pod that was done has restarted since, if that is often enough to fail the release."""
     if member.pod is None or not (member.pod.status.container_statuses and member.on_trial):
         return 0
-    counts = faults.restarts(member, release.prior_faults.get(member.name, ()))
+    counts = faults.restarts(member.pod, release.prior_faults.get(member.name, ()))
     count = max((total - release.restarts.get(key, 0) for key, total in counts.items()), default=0)
     return count if count >= faults.MOST_RESTARTS else 0
 
@@ -93,14 +93,13 @@ def _blame(to_blame: bool) -> Finding:
     return Finding.FAULT if to_blame else Finding.EXCUSED
 
 
-def _unavailable(
-    obs: Observation, record: Successor, records: Records, priors: Mapping[str, tuple[str, ...]]
-) -> Evidence:
+def _unavailable(obs: Observation, record: Successor, records: Records, release: Release | None) -> Evidence:
+    priors = release.prior_faults if release else {}
     member, prior = obs.member(record.pod), set(priors.get(record.pod, ()))
     why = Hold("verdict", detail=member.verdict.message)
     if member.ready or (member.pod is None and (_ours(record) or member.verdict.status is Status.TERMINATING)):
         return Evidence(Finding.SLOW, why)
-    found = faults.faults(member)
+    found = faults.faults(member.pod, member.verdict)
     if found <= prior:
         # Between two crashes a pod is merely not ready, and so is one that has been mended and is starting.
         alike = found != {faults.NOT_READY} or record.fault or prior - {"Gates"} == found
@@ -110,10 +109,8 @@ def _unavailable(
     if not _ours(record):  # Not our replacement: its node may be at fault, so only a crash counts against the release.
         return Evidence(_blame(crashes), why)
     # Readiness may depend on other members, so it proves nothing while a pod that the release has not touched is out.
-    others = (other for other in obs.unavailable if other is not member)
-    untouched_is_out = any(
-        _is_untouched(other, records.get(other.name), priors.get(other.name, ())) for other in others
-    )
+    others = (each for each in obs.unavailable if each is not member)
+    untouched_is_out = any(_is_untouched(each, records.get(each.name), priors.get(each.name, ())) for each in others)
     return Evidence(_blame(crashes or member.broken or not untouched_is_out), why)
 
 
@@ -125,11 +122,9 @@ def _is_untouched(member: Member, record: Record | None, prior: tuple[str, ...])
 
 def _checked(obs: Observation, record: Successor, records: Records, health: Health) -> Evidence:
     others_rejected = obs.rejected - {record.pod}
-    failures = [
-        f
-        for f in health.failures
-        if (record.pod in f.pods if f.hold is health.no_leader else not f.only_on(others_rejected))
-    ]
+    # The lookup speaks only of the pods that do not answer it.
+    failures = [f for f in health.failures if record.pod in f.pods or f.hold is not health.no_leader]
+    failures = [failure for failure in failures if not failure.only_on(others_rejected)]
     if not failures:
         pending = health.gates_pending or (LOOKING_UP if health.lookup_pending else None)
         return Evidence(Finding.PENDING, Hold("unchecked"), pending) if pending else Evidence(Finding.WELL)

@@ -5,23 +5,11 @@ from msgspec.structs import replace
 from rollout.model.progress import Cause
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement import clocks, hooks
-from rollout.plan.replacement.phases import (
-    AfterHooks,
-    Leaving,
-    Record,
-    Records,
-    Rejected,
-    Removing,
-    Starting,
-    Successor,
-    Undraining,
-    Verifying,
-    enter,
-)
+from rollout.plan.replacement import clocks, hooks, phases
+from rollout.plan.replacement.phases import AfterHooks, Leaving, Record, Starting, Successor, Undraining, enter
 
 
-def follow(obs: Observation, *, spec_is_valid: bool) -> Records:
+def follow(obs: Observation, *, spec_is_valid: bool) -> phases.Records:
     followed = (_follow(obs, record, spec_is_valid=spec_is_valid) for record in obs.records.values())
     return {record.pod: record for record in followed if record}
 
@@ -63,7 +51,8 @@ def _follow(obs: Observation, record: Record, *, spec_is_valid: bool) -> Record 
 
 def _follow_successor(obs: Observation, record: Record, member: Member) -> Successor | None:
     if not isinstance(record, Successor):
-        cause, passed = (record.cause, record.passed_checks) if isinstance(record, Removing) else (Cause.EXTERNAL, ())
+        ours = isinstance(record, phases.Removing)
+        cause, passed = (record.cause, record.passed_checks) if ours else (Cause.EXTERNAL, ())
         record = enter(record, Starting, obs.now, since=obs.now, failed_checks=False, clock=None)
         record = replace(record, cause=cause, witnesses=passed)
     if record.successor not in ("", member.uid):
@@ -79,13 +68,13 @@ def _follow_successor(obs: Observation, record: Record, member: Member) -> Succe
     if member.available and not record.successor:
         record = _unless_rejected(obs, record, AfterHooks, successor=member.uid)
     if isinstance(record, AfterHooks) and not hooks.owed(obs, record):
-        return enter(record, Verifying, obs.now)
+        return enter(record, phases.Verifying, obs.now)
     return record
 
 
 def _unless_rejected(obs: Observation, record: Record, phase: type[Successor], successor: str) -> Successor:
     """Only a successor that is done ends a rejection."""
-    phase = Rejected if isinstance(record, Rejected) else phase
+    phase = phases.Rejected if isinstance(record, phases.Rejected) else phase
     return enter(record, phase, obs.now, successor=successor, hooks_done=())
 
 
@@ -96,7 +85,7 @@ def _back_in_service(obs: Observation, record: Undraining, member: Member) -> Re
         record = replace(record, clock=clocks.running(obs, record.clock))
         if not clocks.expired(obs, record.clock):
             return record
-    return as_successor(obs, record, Verifying if member.available else Starting)
+    return as_successor(obs, record, phases.Verifying if member.available else Starting)
 
 
 def as_successor(obs: Observation, record: Leaving | Undraining, phase: type[Successor]) -> Successor | None:

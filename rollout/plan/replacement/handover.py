@@ -1,17 +1,21 @@
 """Who was last seen to lead, and what has become of each attempt to move leadership away from a pod."""
 
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from rollout.model.checks import GATES_KEEP, HandoverRun
+from rollout.model.digest import digest
 from rollout.model.durations import parse_duration
 from rollout.model.progress import HandoverStatus, Leadership
 from rollout.model.spec import Handover
-from rollout.plan.checks import GATES_KEEP, HandoverRun
-from rollout.plan.digest import digest
 from rollout.plan.holds import Hold, Why
 from rollout.plan.observe.observation import Observation
 from rollout.plan.replacement.phases import Chosen, HandingOver, Leaving, Record, Records, enter
+
+if TYPE_CHECKING:
+    from rollout.plan.observe.health import Health
 
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=2), timedelta(minutes=1)
 
@@ -50,23 +54,20 @@ def action(obs: Observation, record: Record | None) -> HandoverRun | None:
     return HandoverRun((run, "handover"), spec, run, leader, heir, rollout.name, rollout.uid, len(obs.members))
 
 
-def follow(
-    obs: Observation, records: Records, leaders: frozenset[str], unanswered: frozenset[str] | None
-) -> tuple[Records, Leadership]:
-    """Take in what the lookup shows. `unanswered` is None while it has no result."""
+def follow(obs: Observation, records: Records, health: "Health") -> tuple[Records, Leadership]:
+    """Take in what the lookup shows."""
+    leaders, unanswered = health.leaders, health.unanswered
     known, followed = obs.leadership, dict(records)
     attempts = known.handovers | {record.uid: status for record in records.values() if (status := of(record))}
     names = {m.uid: m.name for m in obs.members if m.pod} if obs.spec.order.last or attempts else {}
     names |= {record.uid: name for name, record in records.items() if of(record)}
     handovers = {}
     for uid, name in ((uid, names[uid]) for uid in attempts if uid in names):
-        handovers[uid] = status = _outcome(
-            obs, name, records.get(name), attempts[uid], leaders, unanswered or frozenset()
-        )
+        handovers[uid] = status = _outcome(obs, name, action(obs, records.get(name)), attempts[uid], health)
         if isinstance(record := records.get(name), Leaving) and record.handover:
             failed = status.failed_at and isinstance(record, HandingOver)
             followed[name] = enter(record, Chosen if failed else type(record), obs.now, handover=status)
-    if unanswered is None:
+    if health.lookup_pending:
         return followed, replace(known, handovers=handovers)
     # A pod that led counts as the leader until it says that it follows, and another says that it leads.
     in_doubt = {uid for uid in known.leaders if uid in names and (not leaders or names[uid] in unanswered)}
@@ -76,19 +77,14 @@ def follow(
 
 
 def _outcome(
-    obs: Observation,
-    pod: str,
-    record: Record | None,
-    status: HandoverStatus,
-    leaders: frozenset[str],
-    unanswered: frozenset[str],
+    obs: Observation, pod: str, run: HandoverRun | None, status: HandoverStatus, seen: "Health"
 ) -> HandoverStatus:
-    spec, run = configured(obs), action(obs, record)
+    spec, leaders = configured(obs), seen.leaders
     if status.failed_at or (status.moved_at and pod not in leaders):
         return status
     if status.moved_at:
         failure = "leadership has come back to the pod"
-    elif pod not in leaders | unanswered and len(leaders) >= status.leaders:
+    elif pod not in leaders | seen.unanswered and len(leaders) >= status.leaders:
         return replace(status, moved_at=obs.now, leader=min(leaders, key=lambda name: (name != status.candidate, name)))
     elif run and (result := obs.result(run)) and not result.passed:
         failure = result.message

@@ -1,7 +1,7 @@
 """Which hook of a replacement is due, and what became of it."""
 
+from rollout.model.checks import HookRun, HookStage
 from rollout.model.spec import Hook
-from rollout.plan.checks import HookRun, HookStage
 from rollout.plan.holds import Hold
 from rollout.plan.observe.observation import Observation
 from rollout.plan.replacement.phases import Draining, Leaving, Record, Records, Successor, Undraining

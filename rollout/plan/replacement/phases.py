@@ -109,37 +109,21 @@ Records = Mapping[str, Record]
 """The open replacements, by pod name."""
 
 _TAKEN, _NEWER, _LOST = "someone else removed it", "a newer template", "the successor is lost"
-_HELD, _AS_BEFORE = "the guard holds it again", "it is out as the pod before it was"
-_WITHDRAWN = {
-    Starting: f"{_TAKEN}, or a successor is withdrawn",
-    Undraining: "withdrawn after an earlier beforePod",
-}
+_HELD, _AS_BEFORE, _BACK = "the guard holds it again", "it is out as its predecessor was", "the successor is available"
+_STAYS = {Starting: f"{_TAKEN}, or a successor is withdrawn", Undraining: "withdrawn after an earlier beforePod"}
+_GOES_ON = {Draining: "beforePod is due", Removing: "nothing is due", **_STAYS}
+_AWAITED = {AfterHooks: _BACK, Chosen: _NEWER}
 TRANSITIONS: Mapping[type[Record], Mapping[Any, str]] = {
-    Chosen: {HandingOver: "it leads", Draining: "beforePod is due", Removing: "nothing is due", **_WITHDRAWN},
-    HandingOver: {
-        Draining: "another pod leads",
-        Removing: "another pod leads, no hook",
-        Chosen: "the attempt failed",
-        **_WITHDRAWN,
-    },
+    Chosen: {HandingOver: "it leads", **_GOES_ON},
+    HandingOver: {Chosen: "the attempt failed", **_GOES_ON},
     Draining: {Removing: "hooks ran, gates pass", Undraining: "withdrawn", Starting: _TAKEN},
     Removing: {Starting: "the pod is on its way out", Draining: _HELD, HandingOver: _HELD, Undraining: "withdrawn"},
-    Starting: {
-        AfterHooks: "the successor is available",
-        Rejected: "deadline",
-        Chosen: _NEWER,
-        Undraining: "the pod has stayed after all",
-        Stranded: _AS_BEFORE,
-    },
-    Stranded: {AfterHooks: "it is available", Starting: "it fails in another way", Chosen: _NEWER},
+    Starting: {**_AWAITED, Verifying: "a relapse", Rejected: "deadline", Stranded: _AS_BEFORE, Undraining: "it stayed"},
+    Stranded: {**_AWAITED, Starting: "it fails in another way"},
     AfterHooks: {Verifying: "afterPod ran", Rejected: "deadline", Starting: _LOST, Chosen: _NEWER},
     Verifying: {Rejected: "deadline, or three restarts", Starting: _LOST, Chosen: _NEWER},
     Rejected: {Chosen: _NEWER, Verifying: "it recovers", Starting: "a new release", Stranded: _AS_BEFORE},
-    Undraining: {
-        Verifying: "it is a successor that was never done",
-        Starting: _TAKEN,
-        Chosen: "it is down, or a person replaces it",
-    },
+    Undraining: {Verifying: "it was never done", Starting: _TAKEN, Chosen: "it is down, or a person replaces it"},
 }
 _BY_STATE = {phase.state: phase for phase in TRANSITIONS}
 RELEASE_CAUSES = (Cause.RELEASE, Cause.FIX, Cause.REPAIR)

@@ -8,22 +8,10 @@ from rollout.model.progress import Cause, Clock, Release
 from rollout.plan.observe.health import Health
 from rollout.plan.observe.history import seen_updated
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement import clocks, handover, hooks
+from rollout.plan.replacement import clocks, handover, hooks, phases
 from rollout.plan.replacement.evidence import Evidence, Finding, failing_alone, new_restarts, weigh
 from rollout.plan.replacement.follow import is_dormant
-from rollout.plan.replacement.phases import (
-    Leaving,
-    Record,
-    Records,
-    Rejected,
-    Starting,
-    Stranded,
-    Successor,
-    Undraining,
-    Verifying,
-    enter,
-    out_of_service,
-)
+from rollout.plan.replacement.phases import Record, Records, Rejected, Starting, Stranded, Successor, Verifying, enter
 
 
 class Verified(NamedTuple):
@@ -36,19 +24,17 @@ class Verified(NamedTuple):
 def await_others(obs: Observation, records: Records, release: Release, health: Health) -> Records:
     """A pod that someone else removed, or that is unwell on the new revision, gets a deadline and a place too."""
     # A check may fail on any pod over what our own hook or hand-over did. That is no relapse, which would take a place.
-    disturbed = any(map(out_of_service, records.values()))
+    disturbed = any(map(phases.out_of_service, records.values()))
     failing = {name for failure in health.failures if not disturbed for name in failing_alone(obs, failure)}
     found = dict(records)
     for target in obs.changed:
         missing = [member for member in target.unavailable if member.pod is None and not member.withheld]
         sick = [m for m in target.updated if not m.available or m.name in failing or new_restarts(obs, m, release)]
         for member in (each for each in (*missing, *sick) if each.name not in records):
-            name, now, revision = member.name, obs.now, target.revision
-            found[name] = Starting(pod=name, cause=Cause.EXTERNAL, since=now, entered_at=now, revision=revision)
+            lost = Starting(pod=member.name, cause=Cause.EXTERNAL, since=obs.now, entered_at=obs.now)
+            found[member.name] = lost = replace(lost, revision=target.revision)
             if member.available or (member.pod and member.ordinal in seen_updated(target, obs.history_of(target))):
-                found[name] = Verifying(
-                    pod=name, cause=Cause.RELAPSE, since=now, entered_at=now, revision=revision, successor=member.uid
-                )
+                found[member.name] = enter(lost, Verifying, obs.now, cause=Cause.RELAPSE, successor=member.uid)
     return found
 
 
@@ -77,9 +63,8 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
         return _frozen(obs, enter(record, Verifying, obs.now))
     if finding is Finding.ON_HOLD or obs.spec.paused:
         return _frozen(obs, record)
-    if finding is Finding.AS_BEFORE and (
-        record.fault or isinstance(record, Stranded) or clocks.expired(obs, record.clock)
-    ):
+    is_sure = record.fault or isinstance(record, Stranded) or clocks.expired(obs, record.clock)
+    if finding is Finding.AS_BEFORE and is_sure:
         return enter(record, Stranded, obs.now, clock=None, blame=None)
     record = enter(record, Starting, obs.now) if isinstance(record, Stranded) else record
     blame: Clock | None = None
@@ -97,16 +82,16 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
     return enter(record, Rejected, obs.now) if late or finding is Finding.RESTARTING else record
 
 
-def _chosen_clock(obs: Observation, record: Leaving | Undraining) -> Record:
+def _chosen_clock(obs: Observation, record: Record) -> Record:
     """It counts how long a pod is held that is ready to go."""
-    prepared = out_of_service(record) and not (hooks.owed(obs, record) or handover.in_progress(record))
+    prepared = phases.out_of_service(record) and not (hooks.owed(obs, record) or handover.in_progress(record))
     return replace(record, clock=clocks.running(obs, record.clock)) if prepared else record
 
 
 def _frozen(obs: Observation, record: Record) -> Record:
     if isinstance(record, Successor):
         record = replace(record, blame=clocks.stopped(obs, record.blame))
-    return record if isinstance(record, Undraining) else replace(record, clock=clocks.stopped(obs, record.clock))
+    return record if isinstance(record, phases.Undraining) else replace(record, clock=clocks.stopped(obs, record.clock))
 
 
 def freeze(obs: Observation, records: Records) -> Records:

@@ -9,9 +9,9 @@ import yaml
 from rollout.checks.prober import Prober
 from rollout.checks.sessions import new_sessions
 from rollout.kube.client import connect
+from rollout.model.checks import GateCheck, HookRun, Measurement
 from rollout.model.spec import Analysis, Gate, Hook
 from rollout.model.workloads import Pod
-from rollout.plan.checks import GateCheck, HookRun, Measurement
 from tests.harness.cluster import ROOT
 
 

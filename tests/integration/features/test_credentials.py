@@ -10,11 +10,11 @@ import trustme
 
 from rollout.checks import secrets
 from rollout.checks.prometheus import Server
+from rollout.model.checks import Measurement
 from rollout.model.meta import Metadata
 from rollout.model.probes import Prometheus as Query
 from rollout.model.spec import Analysis
 from rollout.model.workloads import Pod
-from rollout.plan.checks import Measurement
 from tests.harness import eventually, matching, pod_ip
 from tests.harness.prometheus import Prometheus
 from tests.integration.features.application import PRIVATE

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from rollout.kube.errors import NotLeader
+from rollout.model.checks import HandoverRun, LeaderCheck, Result, RevisionCheck
 from rollout.model.spec import Handover, Last
 from rollout.model.workloads import template_digest
-from rollout.plan.checks import HandoverRun, LeaderCheck, Result, RevisionCheck
 from rollout.sandbox.streams import Exit
 from tests.harness import eventually, matching, pod_ip
 from tests.integration.features.application import PRIVATE

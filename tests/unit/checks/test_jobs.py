@@ -1,6 +1,6 @@
 from rollout.checks.jobs import job_name
+from rollout.model.checks import HookRun
 from rollout.model.spec import Hook
-from rollout.plan.checks import HookRun
 
 
 def test_a_job_has_the_name_that_earlier_versions_gave_it():

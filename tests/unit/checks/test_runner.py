@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from rollout.checks.runner import Runner
+from rollout.model.checks import GateCheck, HookRun, LeaderCheck, Measurement, Result
 from rollout.model.probes import Http
 from rollout.model.spec import Analysis, Gate, Hook, Last
 from rollout.model.workloads import Pod
-from rollout.plan.checks import GateCheck, HookRun, LeaderCheck, Measurement, Result
 from tests.unit.simulation.clock import Clock
 
 OWNER = ("shop", "db")

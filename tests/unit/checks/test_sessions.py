@@ -6,9 +6,9 @@ import msgspec
 
 from rollout.checks.prober import Prober
 from rollout.checks.sessions import new_sessions
+from rollout.model.checks import GateCheck
 from rollout.model.spec import Gate
 from rollout.model.workloads import Pod
-from rollout.plan.checks import GateCheck
 
 
 def connections(*, rounds, method="GET"):

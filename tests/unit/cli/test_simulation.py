@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import msgspec
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.resource import Rollout
 from rollout.model.workloads import REVISION_LABEL, DisruptionBudget, Pod, StatefulSet
 from rollout.operate import simulation
-from rollout.plan.checks import Result
 from rollout.plan.snapshot import Snapshot
 
 NOW = datetime(2025, 1, 1, 12, tzinfo=UTC)

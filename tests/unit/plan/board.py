@@ -9,10 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from rollout.model.progress import TargetStatus
-from rollout.model.resource import Rollout, RolloutStatus
-from rollout.model.workloads import DisruptionBudget, Pod, StatefulSet
-from rollout.plan.checks import (
+from rollout.model.checks import (
     GateCheck,
     HandoverRun,
     HookRun,
@@ -22,6 +19,9 @@ from rollout.plan.checks import (
     RevisionCheck,
     ZoneCheck,
 )
+from rollout.model.progress import TargetStatus
+from rollout.model.resource import Rollout, RolloutStatus
+from rollout.model.workloads import DisruptionBudget, Pod, StatefulSet
 from rollout.plan.planner import plan
 from rollout.plan.snapshot import Snapshot
 

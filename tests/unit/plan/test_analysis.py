@@ -2,8 +2,8 @@
 
 import pytest
 
+from rollout.model.checks import Measurement, Result
 from rollout.model.resource import next_retry
-from rollout.plan.checks import Measurement, Result
 from tests.unit.plan.board import FAIL, HOOKS, HTTP, Board
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_releases import DEADLINE, restored

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.resource import RolloutStatus
-from rollout.plan.checks import Result
 from tests.unit.plan.board import BY_HTTP, FAIL, GATES, HOOKS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_handover import attempts, handing_over

@@ -95,6 +95,16 @@ def test_a_request_that_is_not_repeated_for_twice_its_longest_pause_is_withdrawn
     assert (board.hooks_run, board.standing) == (["drain db-1", "fill db-1"], "Complete/UpToDate")
 
 
+@pytest.mark.parametrize(("pods", "after"), [("A A:sidecar A", 0), ("A A A", 120)])
+def test_a_slow_drainer_is_not_starved_by_a_brisk_one_that_cannot_have_its_pod(pods, after):
+    board = Drained(pods, order=handing_over(), leader="db-2")
+    board.answers["handover"] = FAIL
+    board.ask("db-2", pauseSeconds=5, longestPauseSeconds=600)
+    assert board.ask("db-1", pauseSeconds=60, longestPauseSeconds=600) == ([] if after else ["db-1"])
+    board.wait(after)
+    assert board.granted == ["db-1"]
+
+
 def test_a_grant_is_taken_back_when_another_pod_fails():
     board = Drained()
     board.ask("db-1")

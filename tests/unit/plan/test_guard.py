@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from rollout.checks.commands import container_of
+from rollout.model.checks import GateCheck, Result
 from rollout.model.probes import Exec
 from rollout.model.resource import next_retry
 from rollout.model.workloads import BudgetStatus
-from rollout.plan.checks import GateCheck, Result
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_handover import attempts, handing_over, stuck

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rollout.plan.checks import GateCheck, HandoverRun, LeaderCheck, Result
+from rollout.model.checks import GateCheck, HandoverRun, LeaderCheck, Result
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
 from tests.unit.plan.test_safety import override
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.resource import RolloutStatus, promotion
-from rollout.plan.checks import Result
 from tests.unit.plan.board import FAIL, GATES, HOOKS, NOON, Board, fails_on
 
 STEPS = [{"pods": 1, "pause": "Manual"}, {"pods": "50%", "pause": "10m"}]

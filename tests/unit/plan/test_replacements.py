@@ -2,7 +2,7 @@
 
 import pytest
 
-from rollout.plan.checks import GateCheck, Result
+from rollout.model.checks import GateCheck, Result
 from rollout.plan.replacement.phases import Verifying, decode, enter
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, NOON, Board, fails_on
 

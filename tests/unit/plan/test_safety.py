@@ -2,8 +2,8 @@
 
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.resource import RolloutStatus, next_retry
-from rollout.plan.checks import Result
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, NOON, Board, fails_on
 from tests.unit.plan.test_releases import DEADLINE, STEPS, restored
 

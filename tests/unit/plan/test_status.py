@@ -5,8 +5,8 @@ from datetime import timedelta
 import msgspec
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.resource import Rollout
-from rollout.plan.checks import Result
 from tests.unit.plan.board import GATES, NOON, Board
 
 

@@ -5,7 +5,16 @@ from collections import defaultdict
 from math import inf
 from typing import NamedTuple
 
-from rollout.plan.checks import GateCheck, HandoverRun, HookRun, Inspection, LeaderCheck, Measurement, Result, ZoneCheck
+from rollout.model.checks import (
+    GateCheck,
+    HandoverRun,
+    HookRun,
+    Inspection,
+    LeaderCheck,
+    Measurement,
+    Result,
+    ZoneCheck,
+)
 
 FAULTS = {
     "alarm": "the cluster-wide gate fails",

@@ -11,8 +11,8 @@ from rollout.checks.prober import ASKING
 from rollout.controller.process import Process, Settings
 from rollout.kube.errors import Unreachable
 from rollout.kube.resources import REVISIONS
-from rollout.model.workloads import template_digest
-from rollout.plan.checks import Result, RevisionCheck
+from rollout.model.checks import Result, RevisionCheck
+from rollout.model.workloads import template_containers, template_digest
 from tests.unit.simulation.api import NAMESPACE, Connection, Server, Store
 from tests.unit.simulation.application import Application
 from tests.unit.simulation.clock import Clock
@@ -189,7 +189,8 @@ class Stage(logging.Handler):
                 await self._server.never.wait()
             if isinstance(check, RevisionCheck):
                 reply = await connection.send("GET", REVISIONS.path(namespace, check.revision))
-                return Result(True, template=template_digest(json.loads(reply)["data"]["spec"]["template"]))
+                template = json.loads(reply)["data"]["spec"]["template"]
+                return Result(True, template=template_digest(template), containers=template_containers(template))
             return await applications[ASKING.get()].answer(check)
 
         prober = SimpleNamespace(client=connection, probe=probe)

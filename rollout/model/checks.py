@@ -1,4 +1,4 @@
-"""The questions that the planner cannot answer itself. Their results come back in a later snapshot.
+"""The questions that the planner cannot answer itself, and `checks` does. Their results come back in a later snapshot.
 
 A check runs for as long as plans ask for its `key`. The key changes whenever an earlier result stops counting.
 """
@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from rollout.model.digest import digest
 from rollout.model.spec import Analysis, Gate, Handover, Hook, Last, Spec
 from rollout.model.workloads import Pod
-from rollout.plan.digest import digest
 
 GATES_KEEP = timedelta(seconds=15)
 """For how long after the last of them has passed the gates let a pod go."""

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from rollout.model.workloads import ContainerStatus, Pod
-from rollout.plan.observe.members import Member
 from rollout.status.pods import BROKEN_CONTAINER_REASONS, later
+from rollout.status.verdict import Verdict
 
 NOT_READY = "NotReady"
 MOST_RESTARTS = 3
@@ -27,6 +27,10 @@ def container_faults(pod: Pod | None) -> set[str]:
     return found
 
 
+def member_is_broken(pod: Pod) -> bool:
+    return any(fault.partition("/")[2] in pod.member for fault in container_faults(pod))
+
+
 def _has_served(pod: Pod | None, container: ContainerStatus) -> bool:
     """Whether the pod has been ready since this container last ended, so that its restarts explain nothing."""
     ready, ended = pod and pod.condition("Ready"), container.last_state.terminated
@@ -35,28 +39,24 @@ def _has_served(pod: Pod | None, container: ContainerStatus) -> bool:
     return bool(unready_since and noticed_at and noticed_at < unready_since)
 
 
-def faults(member: Member) -> set[str]:
-    """Why a member is not ready."""
-    return container_faults(member.pod) or {_UNSCHEDULABLE if member.verdict.reason == _UNSCHEDULABLE else NOT_READY}
+def faults(pod: Pod | None, verdict: Verdict) -> set[str]:
+    """Why it is not ready."""
+    return container_faults(pod) or {_UNSCHEDULABLE if verdict.reason == _UNSCHEDULABLE else NOT_READY}
 
 
-def member_is_broken(pod: Pod) -> bool:
-    return any(fault.partition("/")[2] in pod.member for fault in container_faults(pod))
-
-
-def prior_faults(member: Member, lately: datetime) -> set[str]:
+def prior_faults(pod: Pod, verdict: Verdict, lately: datetime) -> set[str]:
     """Those of a pod that is about to go. A container that restarted after `lately` counts, even if it runs now."""
-    ends = ((c, c.last_state.terminated and c.last_state.terminated.finished_at) for c in _containers(member.pod))
+    ends = ((c, c.last_state.terminated and c.last_state.terminated.finished_at) for c in _containers(pod))
     restarting = {_crash(container) for container, at in ends if at and at > lately}
-    scheduled = member.pod and member.pod.condition("PodScheduled")
+    scheduled = pod.condition("PodScheduled")
     unplaced = {_UNSCHEDULABLE} if scheduled and scheduled.reason == _UNSCHEDULABLE else set()  # Also just now.
-    return restarting if member.ready else {NOT_READY, *faults(member), *restarting, *unplaced}
+    return restarting if pod.ready else {NOT_READY, *faults(pod, verdict), *restarting, *unplaced}
 
 
-def restarts(member: Member, prior: Collection[str]) -> dict[str, int]:
+def restarts(pod: Pod | None, prior: Collection[str]) -> dict[str, int]:
     """By the pod's UID and the container. They are never added up: one reboot of the node restarts them all."""
-    restarted = (c for c in _containers(member.pod) if c.restart_count and _crash(c) not in prior)
-    return {f"{member.uid}/{container.name}": container.restart_count for container in restarted}
+    restarted = (c for c in _containers(pod) if c.restart_count and _crash(c) not in prior)
+    return {f"{pod.metadata.uid}/{container.name}": container.restart_count for container in restarted if pod}
 
 
 def _containers(pod: Pod | None) -> tuple[ContainerStatus, ...]:
