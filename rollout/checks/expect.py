@@ -1,21 +1,34 @@
-"""Holds a reply to its `expect`."""
+"""Compiles a spec's expressions, and holds a reply to its `expect`. Worker processes do the work."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from rollout.checks.answers import Failure, Fault, ordinal
-from rollout.checks.limits import SMALL_REPLY, Attempt
-from rollout.model.expressions import ExpressionError, holds, uses
+from rollout.checks.limits import Attempt
+from rollout.model.expressions import ExpressionError
+from rollout.model.meta import Key
+from rollout.model.resource import Rollout
+from rollout.model.validation import Expectation, expectations
+from rollout.workers.lanes import Lanes
+from rollout.workers.worker import Question, TooCostly, WorkerError
 
-# Each value takes a few hundred bytes once it is decoded and handed to CEL.
-_MOST_VALUES = 100_000
-# A slow expression must not stop the loop that renews the Lease. The library lets go of the GIL.
-_THREADS = ThreadPoolExecutor(2, "expect")
-# It copies a text several times over, so large ones take turns.
-_THREAD_FOR_LARGE = ThreadPoolExecutor(1, "expect-large")
+_LANES = Lanes()
+
+
+async def problem_of(rollout: Rollout) -> str:
+    return await first_problem(rollout.metadata.key, expectations(rollout.spec))
+
+
+async def first_problem(rollout: Key, expected: Sequence[Expectation]) -> str:
+    """Why the spec is invalid, starting with the field's path, or empty. Raises `WorkerError`."""
+    for path, expression, names in expected:
+        try:
+            await _LANES.ask(rollout, Question(expression, names))
+        except TooCostly as error:
+            return f"{path}: it cannot be compiled, as {error}"
+        except ExpressionError as error:
+            return f"{path}: {error}"
+    return ""
 
 
 async def meet(expression: str, attempt: Attempt, **more: Any) -> None:
@@ -28,23 +41,11 @@ async def meet(expression: str, attempt: Attempt, **more: Any) -> None:
         number = int(ordinal(pod)) if ordinal(pod).isdecimal() else -1
         variables["pod"] = {"name": pod.metadata.name, "ordinal": number, "ip": pod.status.pod_ip}
     try:
-        loop, threads = asyncio.get_running_loop(), _THREAD_FOR_LARGE if len(answer.output) > SMALL_REPLY else _THREADS
-        answer.expect = await loop.run_in_executor(threads, _evaluate, expression, answer.output, variables)
+        question = Question(expression, variables=variables, output=answer.output)
+        answer.expect = await _LANES.ask(subject.rollout, question)
+    except (TooCostly, WorkerError) as error:  # Not the pod's fault: it shows no follower, and rolls nothing back.
+        raise Failure(Fault.OURS, f"expect has no answer: {error}") from None
     except ExpressionError as error:
         raise Failure(Fault.EXPECT, f"expect is in error: {error}") from None
     if not answer.expect:
         raise Failure(Fault.WRONG, "expect is false")
-
-
-def _evaluate(expression: str, output: bytearray, variables: dict[str, Any]) -> bool:
-    text = output.decode(errors="replace") if uses(expression, "text") else ""
-    return holds(expression, {**variables, "text": text, "json": _json(output) if uses(expression, "json") else None})
-
-
-def _json(output: bytearray) -> Any:
-    if sum(map(output.count, b",[{")) > _MOST_VALUES:
-        raise ExpressionError(f"json would hold more than {_MOST_VALUES:,} values")
-    try:
-        return msgspec.json.decode(output)
-    except (ValueError, RecursionError):
-        raise ExpressionError("the answer is not JSON") from None

@@ -73,6 +73,7 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
     """Run a command's body, and turn trouble with the cluster into a sentence that says what to do."""
     from rollout.kube.config import ACTING_AS
     from rollout.kube.errors import ConfigError, Forbidden, KubeError, Unreachable
+    from rollout.workers.worker import WorkerError
 
     variables = contextvars.copy_context()
     variables.run(ACTING_AS.set, acting_as())
@@ -84,5 +85,7 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
         raise Failure(f"{error}: check that the cluster is up, and that the context is the right one.") from None
     except Forbidden as error:
         raise Failure(f"{error}: grant that permission, or choose a namespace where you have it with -n.") from None
+    except WorkerError as error:
+        raise Failure(f"An expression cannot be checked: {error}.") from None
     except KubeError as error:
         raise Failure(f"{str(error).rstrip('.')}.") from None

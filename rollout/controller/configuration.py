@@ -78,7 +78,7 @@ class _Key:
 
 def _look(snapshot: Snapshot, pods: list[Pod]) -> Inspection | Missing | None:
     try:
-        spec = parse_spec(snapshot.rollout.spec)
+        spec = parse_spec(snapshot.rollout.spec, snapshot.expect_problem)
     except InvalidSpec as error:
         return Missing(Reason.INVALID_SPEC.value, str(error))
     if (missing := missing_in_pods(spec, sorted(pods, key=lambda pod: pod.metadata.name))) or not needs_the_cluster(

@@ -14,6 +14,7 @@ from rollout.kube.errors import KubeError
 from rollout.model.resource import Phase, Reason
 from rollout.plan.render.status import with_explanation
 from rollout.plan.snapshot import Explanation
+from rollout.workers.worker import WorkerError
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def announce(events: Recorder, memory: Memory, error: Exception) -> Explanation:
     if isinstance(error, RemovalFailed):
         events.post(memory, "PodUpdateError", str(error), error.pod)
         return Explanation(Phase.BLOCKED, Reason.POD_UPDATE_ERROR, f"{str(error).rstrip('.')}. It is tried again")
-    if isinstance(error, KubeError | Changed):
+    if isinstance(error, KubeError | Changed | WorkerError):
         message = str(error)
     elif isinstance(error, TimeoutError):
         message = "The API server is too slow for a reconcile to end"

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from rollout.controller import shards
+from rollout.controller import compiling, shards
 from rollout.controller.cache import Cache
 from rollout.controller.memory import Gone, Memory
 from rollout.controller.reconciler import Reconcile, Tools
@@ -56,6 +56,8 @@ class Leader:
         await tools.live.stop()
         tools.protection.stop()
         unstored = [memory for memory in self._memories.values() if not memory.is_stored()]
+        for memory in self._memories.values():
+            compiling.stop(memory)
         self._memories.clear()
         if tools.client.may_write():
             writes = (tools.writer.write(self._cache_of(memory.key[0]), memory) for memory in unstored)
@@ -76,6 +78,7 @@ class Leader:
     def _forget(self, key: Key, *, keep_jobs: bool = False) -> None:
         self._tools.checks.forget(key, keep_jobs=keep_jobs)
         if memory := self._memories.pop(key, None):
+            compiling.stop(memory)
             for target in memory.status.targets:
                 self._cache_of(key[0]).drop_activity((key[0], target.name))
 

@@ -49,7 +49,7 @@ class Lifecycle:
                 await self._set_finalizers(cache, memory, rollout, (*rollout.metadata.finalizers, FINALIZER))
             _set(memory, _ADDED)
 
-        spec, invalid = read_spec(rollout)
+        spec, invalid = read_spec(rollout, snapshot.expect_problem)
         if not spec.adopt or invalid or conflict(snapshot):
             return wrote
         for statefulset in snapshot.sets:

@@ -3,6 +3,7 @@
 Each part has one module that changes it.
 """
 
+import asyncio
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from rollout.kube.backoff import Backoff
 from rollout.model.checks import Inspection, Missing
 from rollout.model.meta import Key
 from rollout.model.resource import Rollout, RolloutStatus
+from rollout.model.validation import Expectation
 from rollout.plan.snapshot import Removal
 
 
@@ -81,6 +83,17 @@ class Inspected:
 
 
 @dataclass(slots=True)
+class Compiled:
+    """Owned by `compiling`: the verdict on a spec's expressions, which is in once there is no task."""
+
+    expected: tuple[Expectation, ...]
+    task: asyncio.Task[None] | None = None
+    problem: str = ""
+    trouble: str = ""
+    """Why the task has had to try again."""
+
+
+@dataclass(slots=True)
 class Memory:
     key: Key
     uid: str
@@ -96,6 +109,8 @@ class Memory:
     adoptions: dict[str, list[float]] = field(default_factory=dict)
     """Owned by `adoption`: when each set was last switched."""
     inspected: Inspected | None = None
+    compiled: Compiled | None = None
+    compiled_generation: int | None = None
 
     @classmethod
     def of(cls, rollout: Rollout) -> "Memory":

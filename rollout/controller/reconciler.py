@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from rollout.checks.runner import Runner
-from rollout.controller import adoption, configuration, failures, freshness, revisions, status, story
+from rollout.controller import adoption, compiling, configuration, failures, freshness, revisions, status, story
 from rollout.controller.cache import Cache, WatchActivity, known_sets
 from rollout.controller.events import Recorder
 from rollout.controller.freshness import Evidence
@@ -129,7 +129,7 @@ class Reconcile:
                     if too_many:
                         raise
                     self.tools.queue.add(memory.key)
-        except Gone:
+        except (Gone, compiling.Compiling):
             pass
         except NotLeader:
             self._wake_in(1.0)  # The Lease may yet be renewed. If not, the queue is stopped.
@@ -171,6 +171,7 @@ class Reconcile:
             results=self.tools.checks.results(memory.key),
             in_charge_since=memory.since,
             working_since=memory.retry.working_since,
+            expect_problem=compiling.verdict(memory, rollout, self.tools.queue.add),
         )
 
     def _reserved_by_others(self) -> Iterator[Pod]:

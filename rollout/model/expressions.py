@@ -1,4 +1,4 @@
-"""`expect`: a CEL expression that must be true. The library is imported only when there is one."""
+"""`expect`: a CEL expression that must be true. `check` and `holds` have no bounds, so only a worker calls them."""
 
 import re
 from collections.abc import Mapping
@@ -80,7 +80,7 @@ def _program(expression: str, names: tuple[str, ...]) -> "cel.Expression":
 
 @lru_cache(maxsize=1024)
 def _compile(expression: str, names: tuple[str, ...]) -> "cel.Expression | str":
-    """Returns what is wrong instead of raising it, so that a bad spec is not compiled again for every plan."""
+    """Returns what is wrong instead of raising it, so that it is remembered too."""
     try:
         program = _environment(names).compile(expression)
     except (RuntimeError, TypeError) as error:  # TypeError: it is not valid Unicode.

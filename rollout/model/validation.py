@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 from cronsim import CronSimError
 
-from rollout.model import expressions
 from rollout.model.analysis import warm_up
 from rollout.model.durations import LONGEST, parse_duration
 from rollout.model.meta import Selector
@@ -27,14 +26,45 @@ class InvalidSpec(ValueError):
     """The message starts with the field's path."""
 
 
-def parse_spec(raw: Mapping[str, Any]) -> Spec:
+class Expectation(NamedTuple):
+    path: str
+    expression: str
+    names: tuple[str, ...]
+    """Its variables."""
+
+
+def parse_spec(raw: Mapping[str, Any], expect_problem: str = "") -> Spec:
+    """This compiles nothing: `expect_problem` is what a worker has found wrong with the spec's `expectations`."""
     try:
         spec = msgspec.convert(raw, Spec)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$")
         raise InvalidSpec(f"spec{path.rstrip('`')}: {problem}") from None
     _validate(spec)
+    if expect_problem:
+        raise InvalidSpec(expect_problem)
     return spec
+
+
+def expectations(raw: Mapping[str, Any]) -> tuple[Expectation, ...]:
+    """Every `expect`, wherever it stands. A spec that is invalid anyway has none."""
+    try:
+        return tuple(_expectations("spec", parse_spec(raw)))
+    except InvalidSpec:
+        return ()
+
+
+def _expectations(path: str, value: object) -> Iterator[Expectation]:
+    if isinstance(value, Probe):
+        for_pod = re.match(r"spec\.hooks\.\w+Pod\[", path) and "pod" not in value.sees
+        if value.expect:
+            yield Expectation(f"{path}.expect", value.expect, (*value.sees, "pod") if for_pod else value.sees)
+    elif isinstance(value, tuple):
+        for index, item in enumerate(value):
+            yield from _expectations(f"{path}[{index}]", item)
+    elif isinstance(value, msgspec.Struct):
+        for name, item in zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True):
+            yield from _expectations(f"{path}.{name}", item)
 
 
 def _validate(spec: Spec) -> None:
@@ -61,7 +91,7 @@ def _validate(spec: Spec) -> None:
             with _field(path := f"hooks.{stage}[{index}]"):
                 _one_of(hook, "exec", "http", "prometheus", "resource", "job")
                 _unique(hook, hooks[:index])
-            _probe(path, probe_of(hook), for_pod=stage.endswith("Pod"))
+            _probe(path, probe_of(hook))
     for index, analysis in enumerate(spec.analysis):
         _analysis(f"analysis[{index}]", analysis, spec.analysis[:index])
     for index, step in enumerate(spec.steps):
@@ -140,7 +170,7 @@ def _analysis(path: str, analysis: Analysis, earlier: Sequence[Analysis]) -> Non
     _probe(path, probe_of(analysis))
 
 
-def _probe(path: str, probe: Probe | None, *, for_pod: bool = False) -> None:
+def _probe(path: str, probe: Probe | None) -> None:
     if probe is None:
         return
     with _field(path):
@@ -157,9 +187,6 @@ def _probe(path: str, probe: Probe | None, *, for_pod: bool = False) -> None:
     if probe.timeout is not None:
         with _field(f"{path}.{probe.field}.timeout"):
             _timeout(probe.timeout)
-    if probe.expect:
-        with _field(f"{path}.{probe.field}.expect"):
-            expressions.check(probe.expect, (*probe.sees, "pod") if for_pod and "pod" not in probe.sees else probe.sees)
 
 
 def _timeout(text: str) -> None:

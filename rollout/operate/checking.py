@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from rollout.checks import verdicts
+from rollout.checks import expect, verdicts
 from rollout.checks.answers import Answer, Subject
 from rollout.checks.prometheus import Server, pattern
 from rollout.model.checks import Result
@@ -67,7 +67,7 @@ async def check_applied(namespace: Namespace, name: str, prometheus: Server | No
 async def check_rollout(namespace: Namespace, rollout: Rollout, prometheus: Server | None) -> Checkup:
     name = rollout.metadata.name
     try:
-        spec = parse_spec(rollout.spec)
+        spec = parse_spec(rollout.spec, await expect.problem_of(rollout))
     except InvalidSpec as error:
         raise Refused(f"The spec of {name} is not valid: {error}") from None
     sets = [statefulset for statefulset in await namespace.sets() if spec.target.selects(statefulset)]

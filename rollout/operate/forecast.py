@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from rollout.checks import expect
 from rollout.checks.answers import Subject
 from rollout.checks.prober import Prober
 from rollout.checks.sessions import new_sessions
@@ -93,7 +94,8 @@ async def forecast_proposed(namespace: Namespace, proposed: Rollout) -> Forecast
 async def _forecast(
     namespace: Namespace, rollout: Rollout, sets: Sequence[FullSet], rollouts: Sequence[Rollout]
 ) -> Forecast:
-    spec, _ = read_spec(rollout)
+    problem = await expect.problem_of(rollout)
+    spec, _ = read_spec(rollout, problem)
     pods = await namespace.pods(sets)
     budgets = await namespace.budgets() if spec.respect_disruption_budgets else []
     discovery = Discovery(namespace.client)
@@ -103,7 +105,8 @@ async def _forecast(
 
     rivals = [other for other in rollouts if other.metadata.name != rollout.metadata.name]
     failing = {gate.name: Result(False, gate.message) for gate in gates if gate.result == "Failed"}
-    simulation = Simulation(Snapshot(rollout, sets, pods, budgets, rivals), datetime.now(UTC), zones, failing)
+    snapshot = Snapshot(rollout, sets, pods, budgets, rivals, expect_problem=problem)
+    simulation = Simulation(snapshot, datetime.now(UTC), zones, failing)
     simulation.run()
 
     known_zones = zones if all(check.result == "Passed" for check in zone_checks) else {}

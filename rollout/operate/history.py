@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from rollout.checks import expect
 from rollout.operate.actions import Action, actions_of
 from rollout.operate.differences import Change, differences
 from rollout.operate.errors import InputError, Refused, did_you_mean
@@ -71,7 +72,7 @@ async def read_past(namespace: Namespace, name: str) -> Past:
         raise Refused("The StatefulSet controller has not seen the latest template: check kube-controller-manager")
     pods = await namespace.pods(sets)
     revisions = await asyncio.gather(*map(namespace.revisions, sets))
-    planned = plan(Snapshot(rollout, sets, pods), datetime.now(UTC))
+    planned = plan(Snapshot(rollout, sets, pods, expect_problem=await expect.problem_of(rollout)), datetime.now(UTC))
     last_complete = {target.name: target.current_revision for target in planned.status.targets}
     lineages = []
     for statefulset, kept in zip(sets, revisions, strict=True):

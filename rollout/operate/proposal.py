@@ -1,11 +1,13 @@
 """A StatefulRollout from a file, checked as the API server would check it, but without asking one."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from rollout.checks import expect
 from rollout.model.crd import definition
 from rollout.model.meta import Metadata
 from rollout.model.resource import API_VERSION, KIND, Rollout
@@ -17,6 +19,7 @@ from rollout.operate.errors import InputError, did_you_mean
 from rollout.operate.reading import ROLLOUT_TYPES, bare_name
 from rollout.wait.documents import line_of
 from rollout.wait.manifests import Manifest, read_manifests
+from rollout.workers.worker import WorkerError
 
 
 def read_proposal(path: str, name: str | None, namespace: str | None) -> Rollout:
@@ -37,12 +40,15 @@ def read_proposal(path: str, name: str | None, namespace: str | None) -> Rollout
     schema = definition()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
     try:
         spec = _pruned(manifest.content.get("spec") or {}, schema, "spec")
-        parse_spec(spec)
+        proposed = Rollout(Metadata(manifest.name, manifest.namespace or namespace or "", generation=1), spec)
+        parse_spec(spec, asyncio.run(expect.problem_of(proposed)))
     except InvalidSpec as error:
         # The message begins with a path, and its next word may lead further down.
         field = ".".join(re.split(r":? (?:has no field )?", str(error))[:2]).replace(":", "")
         raise InputError(f"{_at(manifest, field)}: {error}") from None
-    return Rollout(Metadata(manifest.name, manifest.namespace or namespace or "", generation=1), spec)
+    except WorkerError as error:
+        raise InputError(f"{manifest.where} cannot be checked: {error}") from None
+    return proposed
 
 
 def _at(manifest: Manifest, path: str) -> str:

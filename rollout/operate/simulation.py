@@ -57,7 +57,8 @@ class Simulation:
         self._budgets = list(snapshot.budgets)
         self._zones, self._failing_gates = zones, dict(failing_gates)
         self._results: dict[Hashable, Result] = {}
-        self._spec = read_spec(self._rollout)[0]
+        self._expect_problem = snapshot.expect_problem
+        self._spec = read_spec(self._rollout, self._expect_problem)[0]
         self._made = 0
         self.rounds = [Round()]
         """The last one has no removals: its holds come between the last pod and Complete."""
@@ -91,7 +92,15 @@ class Simulation:
 
     def _plan(self) -> Plan:
         sets = list(self._sets.values())
-        snapshot = Snapshot(self._rollout, sets, self._pods, self._budgets, self._rivals, results=self._results)
+        snapshot = Snapshot(
+            self._rollout,
+            sets,
+            self._pods,
+            self._budgets,
+            self._rivals,
+            results=self._results,
+            expect_problem=self._expect_problem,
+        )
         return plan(snapshot, self._now)
 
     def _remove(self, planned: Plan) -> None:

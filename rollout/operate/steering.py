@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rollout.checks import expect
 from rollout.model.meta import PROMOTE_ANNOTATION, RETRY_ANNOTATION
 from rollout.model.progress import Release, State
 from rollout.model.resource import Phase, Reason, Rollout, next_retry, promotion
@@ -86,7 +87,7 @@ async def promote(namespace: Namespace, name: str, *, full: bool, only: int | No
     """Without `full`, only a step that is reached: a repeated call must not approve the next one in advance."""
     rollout = await _up_to_date(namespace, name, "promoted")
     name, release = rollout.metadata.name, rollout.status.release
-    spec, invalid = read_spec(rollout)
+    spec, invalid = read_spec(rollout, await expect.problem_of(rollout))
     if invalid:
         raise Refused(f"{invalid.detail}. No pod is removed until that is corrected")
     if only and only > len(spec.steps):

@@ -26,7 +26,7 @@ from rollout.plan.snapshot import Plan, Snapshot
 
 
 def plan(snapshot: Snapshot, now: datetime) -> Plan:
-    spec, invalid = obstacles.read_spec(snapshot.rollout)
+    spec, invalid = obstacles.read_spec(snapshot.rollout, snapshot.expect_problem)
     obs = observe(snapshot, spec, now)
     records = follow(obs, spec_is_valid=invalid is None)
     if obstacle := obstacles.obstacle(obs, invalid):

@@ -32,6 +32,8 @@ class Snapshot:
     """When this process took the rollout over. What began earlier was another's doing."""
     working_since: datetime = _ALWAYS
     """Since when it has been able to work on it without a break. Clocks do not count the time before."""
+    expect_problem: str = ""
+    """Why an `expect` of the spec does not compile, as a worker has found."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """The user's own word on when an object is there, and when it has failed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,8 @@ _ALWAYS_OBSERVED = ("apps/v1", "policy/v1")
 class Criteria:
     """With a `condition` or `expect`, the status rules have no say. `fail_if` comes before either."""
 
+    holds: Callable[[str, Json], bool]
+    """Evaluates an expression with these variables, or raises `ExpressionError`."""
     condition: str = ""
     value: str = "True"
     expect: str = ""
@@ -53,7 +55,7 @@ class Criteria:
 
     def _failure(self, item: Json) -> Verdict | None:
         try:
-            if expressions.holds(self.fail_if, {"object": item}):
+            if self.holds(self.fail_if, {"object": item}):
                 return Verdict(Status.FAILED, "FailureMatched", f"It is true that {_quoted(self.fail_if)}")
         except expressions.ExpressionError as error:
             # A field that describes a failure is usually absent while there is none.
@@ -63,7 +65,7 @@ class Criteria:
 
     def _by_expression(self, item: Json) -> Verdict:
         try:
-            if expressions.holds(self.expect, {"object": item}):
+            if self.holds(self.expect, {"object": item}):
                 return Verdict(Status.CURRENT, "ExpectationMet", f"It is true that {_quoted(self.expect)}")
         except expressions.ExpressionError as error:
             return _unanswered(self.expect, error)

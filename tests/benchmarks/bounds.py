@@ -12,6 +12,7 @@ from tests.benchmarks.figures import Figure, ratio
 from tests.benchmarks.fleet import PATIENCE, Fleet, each
 from tests.benchmarks.measured import controller
 from tests.harness import eventually, image_of, is_terminating
+from tests.harness.processes import peak_with_workers
 
 _READS_MAPS = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]
 
@@ -74,7 +75,7 @@ def large_replies(cluster, rounds):
                 fleet.settle()
                 for turn in range(rounds):
                     _roll(fleet, f"db:{what.lower()}{turn}")
-                yield Figure(f"peak memory, with `{what}`", "", measured.mebibytes("VmHWM"), 200, "MiB")
+                yield Figure(f"peak memory, with `{what}`", "", peak_with_workers(measured.pid), 200, "MiB")
 
 
 def hanging_pods(cluster, rounds):

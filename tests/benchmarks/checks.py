@@ -1,11 +1,14 @@
 """Speed with checks switched on."""
 
+import asyncio
 import json
 import time
 from statistics import median
 
 from rollout.sandbox import objects
 from rollout.sandbox.streams import Exit
+from rollout.workers.lanes import Lanes
+from rollout.workers.worker import Question
 from tests.benchmarks.endpoints import PORT, endpoints
 from tests.benchmarks.figures import Figure, ratio
 from tests.benchmarks.fleet import Fleet
@@ -103,4 +106,20 @@ def planning(cluster, rounds):
         yield ratio(f"with {what}, twice the pods", seconds(2000, **spec), took, "ms", 2.4, of="1,000 pods")
 
 
-WORKLOADS = (one_set_gated, many_sets_gated, exec_gate, handover, planning)
+def ordinary_expect(cluster, rounds):
+    """An `expect` on a small JSON reply"""
+
+    async def seconds(lanes):
+        question = Question("json.lag < replicas", variables={"replicas": 3}, output=b'{"lag": 1}')
+        began = time.perf_counter()
+        assert await lanes.ask(("shop", "db"), question)
+        return time.perf_counter() - began
+
+    async def each():
+        lanes = Lanes()
+        return [await seconds(lanes) for _ in range(1000 * rounds)]
+
+    yield Figure("to its worker and back", "the median", 1000 * median(asyncio.run(each())), 1, "ms")
+
+
+WORKLOADS = (one_set_gated, many_sets_gated, exec_gate, handover, planning, ordinary_expect)

@@ -12,10 +12,10 @@ from rollout.model import meta
 from rollout.model.crd import definition
 from rollout.model.meta import GROUP
 from rollout.model.resource import Reason
-from rollout.model.validation import parse_spec
 from rollout.operate import objects
 from rollout.plan.choose.rules import RULES
 from tests.unit.simulation.stories import play
+from tests.unit.specs import compiled_spec
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/resource.md").read_text()
@@ -106,4 +106,4 @@ def test_every_label_and_annotation_is_listed():
 
 def test_the_example_is_valid():
     example = yaml.safe_load(PAGE.partition("```yaml")[2].partition("```")[0])
-    assert len(parse_spec(example["spec"]).gates) == 2
+    assert len(compiled_spec(example["spec"]).gates) == 2

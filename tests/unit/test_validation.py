@@ -2,7 +2,8 @@
 
 import pytest
 
-from rollout.model.validation import InvalidSpec, parse_spec
+from rollout.model.validation import InvalidSpec
+from tests.unit.specs import compiled_spec
 
 HTTP = {"port": 80}
 JOB = {"fromCronJob": "drain"}
@@ -129,7 +130,7 @@ def requirement(**fields):
 )
 def test_a_bad_value_names_its_field(spec, field, words):
     with pytest.raises(InvalidSpec) as refusal:
-        parse_spec({"target": {"name": "db"}, **spec})
+        compiled_spec({"target": {"name": "db"}, **spec})
     assert str(refusal.value).startswith(f"spec.{field}: ")
     assert words in str(refusal.value)
 
@@ -147,4 +148,4 @@ def test_a_bad_value_names_its_field(spec, field, words):
     ],
 )
 def test_unusual_values_that_make_sense_are_taken(spec, read, expected):
-    assert read(parse_spec({"target": {"name": "db"}, **spec})) == expected
+    assert read(compiled_spec({"target": {"name": "db"}, **spec})) == expected

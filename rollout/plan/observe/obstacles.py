@@ -18,10 +18,10 @@ from rollout.plan.snapshot import Snapshot
 IN_OTHER_HANDS = ("not-on-delete", "contested", "conflict")
 
 
-def read_spec(rollout: Rollout) -> tuple[Spec, Hold | None]:
+def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | None]:
     """Of an invalid spec, only what it takes to run the hooks that are owed, and to keep a rollback."""
     try:
-        return parse_spec(rollout.spec), None
+        return parse_spec(rollout.spec, expect_problem), None
     except InvalidSpec as error:
         invalid = Hold("invalid-spec", detail=str(error))
     try:

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import subprocess
+import sys
 
 import pytest
 import trustme
@@ -12,6 +14,7 @@ from tests.harness.prometheus import Prometheus
 from tests.integration.cli.support import unmanaged_rollout, user_with
 from tests.integration.features.application import Application, Programs
 from tests.integration.features.test_credentials import asking_for_certificates, identity, store
+from tests.unit.specs import HUGE_TO_COMPILE, MANY_VALUES, SLOW
 
 PODS = ("db-0", "db-1", "db-2")
 ROLE = {"exec": {"command": ["role"], "expect": "text.startsWith('leader')"}}
@@ -208,3 +211,25 @@ def test_what_cannot_be_checked_is_said(scene, run):
     assert "There is no StatefulSet db" in run("check", "-f-", stdin=json.dumps(rollout()), code=1).stderr
     scene.create_set(replicas=1)
     assert "no lookup, gate or analysis" in run("check", "-f-", stdin=json.dumps(rollout())).stdout
+
+
+def test_an_expect_that_is_too_slow_fails_only_its_check(programs, checked):
+    programs.answer = lambda call: Exit(0, MANY_VALUES.decode())
+    expects = {"slow": SLOW, "plain": "size(json) == 7000"}
+    checks = checked(gates=[{"name": n, "exec": {"command": ["a"], "expect": e}} for n, e in expects.items()], code=1)
+    assert "it takes more than 1s" in checks["slow"]["message"] and checks["plain"]["result"] == "Passed"
+
+
+@pytest.mark.slow
+def test_no_command_compiles_an_expect_in_its_own_process(scene):
+    scene.create_set()
+    spec = {"gates": [{"name": "a", "exec": {"command": ["a"], "expect": HUGE_TO_COMPILE}}]}
+    scene.create_rollout(**spec)
+    scene.wait_status(reason="InvalidSpec")
+    for words in ("check db", "check -f-", "plan db", "plan -f-", "promote db", "status db", "history db", "resume db"):
+        command = [sys.executable, "-X", "importtime", "-m", "rollout", *words.split()]
+        command.append(f"--kubeconfig={scene.kubeconfig}")
+        ran = subprocess.run(command, input=json.dumps(rollout(**spec)), capture_output=True, text=True, timeout=60)
+        assert "rollout.model.validation" in ran.stderr and "cel_expr_python" not in ran.stderr
+        said = " ".join((ran.stdout + ran.stderr).split())
+        assert "Traceback" not in said and (words in ("history db", "resume db") or "cannot be compiled" in said), words

@@ -1,8 +1,8 @@
 import yaml
 
-from rollout.model.validation import parse_spec
 from rollout.recipes.catalog import recipes
 from tests.harness import eventually
+from tests.unit.specs import compiled_spec
 
 PROBED = {"readinessProbe": {"tcpSocket": {"port": 5432}}, "ports": [{"containerPort": 5432}]}
 
@@ -19,7 +19,7 @@ def test_a_sound_set_gets_no_warning_and_a_rollout_that_works(scene, run):
     examples = [
         line.replace("# ", "", 1) if not line.strip()[2:3].isupper() else line for line in made.stdout.split("\n")
     ]
-    spec = parse_spec(yaml.safe_load("\n".join(examples))["spec"])
+    spec = compiled_spec(yaml.safe_load("\n".join(examples))["spec"])
     assert spec.gates[0].exec and not spec.gates[0].http and spec.steps and spec.order.last and not spec.adopt
 
 

@@ -11,8 +11,10 @@ from rollout.model.spec import Handover, Last
 from rollout.model.workloads import template_digest
 from rollout.sandbox.streams import Exit
 from tests.harness import eventually, matching, pod_ip
+from tests.harness.processes import children, has_loaded_cel
 from tests.integration.features.application import PRIVATE
 from tests.integration.features.probing import Probing, access_rules
+from tests.unit.specs import MANY_VALUES, SLOW
 
 RUN = {"command": ["status"]}
 
@@ -22,7 +24,7 @@ def test_an_exec_gate_holds_a_release_until_every_pod_meets_it(scene, programs):
     members = {"db-0": 3, "db-1": 2, "db-2": 3}
     programs.answer = lambda call: Exit(0, f'{{"members": {members[call.pod]}, "note": "{PRIVATE}"}}', PRIVATE)
     scene.given(gates=[{"name": "whole", "exec": {**RUN, "expect": "json.members == 3"}}])
-    assert has_loaded_cel(controller)
+    assert [has_loaded_cel(pid) for pid in (controller.pid, *children(controller.pid))][:2] == [False, True]
     scene.release("db:2")
     scene.wait_status(reason="GateFailed", mentions="pod db-1: expect is false")
     assert scene.removed() == []
@@ -35,14 +37,9 @@ def test_a_rollout_without_expect_or_webhooks_loads_none_of_their_libraries(scen
     scene.given(replicas=1, gates=[app.check("green")])
     scene.release("db:2")
     scene.wait_rolled("db:2")
-    assert app.calls and not has_loaded_cel(controller)
+    assert app.calls and not has_loaded_cel(controller.pid) and not children(controller.pid)
     imported = {line.rpartition("|")[2].strip() for line in controller.log().splitlines()}
     assert imported & {"aiohttp", "aiohttp.web", "cel_expr_python", "cryptography"} == {"aiohttp"}
-
-
-def has_loaded_cel(controller):
-    with open(f"/proc/{controller.pid}/maps") as maps:
-        return "cel_expr_python" in maps.read()
 
 
 def test_arguments_arrive_as_written_but_for_our_variables(scene, programs, probing):
@@ -70,6 +67,7 @@ def test_each_failure_has_our_words_and_counts_against_the_release_only_if_it_ma
         (Exit(0, PRIVATE), {"expect": "text == 'ok'"}, "expect is false", "gate hook measure"),
         (Exit(0, PRIVATE), {"expect": "json.a"}, "expect is in error: the answer is not JSON", "gate"),
         (Exit(0, f"[{'0,' * 100_000}0]"), {"expect": "json[0] == 0"}, "more than 100,000 values", "gate"),
+        (Exit(0, MANY_VALUES.decode()), {"expect": SLOW}, "expect has no answer: it takes more than 1s", ""),
         (Exit(0, "a" * (2**20 + 1)), {}, "the output is larger than 1 MiB", "gate hook"),
         (hang, {"timeout": "700ms"}, "no answer within 0.7s", "gate hook"),
         (None, {}, "the command is not found in container main", "gate"),
@@ -103,6 +101,13 @@ def test_a_command_that_fails_follows_and_one_that_cannot_run_leaves_the_role_un
     answers["db-0"] = None
     result = probing.probe(lookup)
     assert (result.passed, result.failed, result.leaders) == (False, {"db-0"}, {"db-1"})
+
+
+def test_an_expect_past_its_bounds_leaves_the_role_unknown(programs, probing):
+    answers = {"db-0": MANY_VALUES.decode(), "db-1": '["b", "ab"]', "db-2": '["b"]'}
+    programs.answer = lambda call: Exit(0, answers[call.pod])
+    result = probing.probe(LeaderCheck("key", msgspec.convert({"exec": {**RUN, "expect": SLOW}}, Last), probing.pods()))
+    assert (result.passed, result.failed, result.leaders) == (False, {"db-0"}, {"db-2"})
 
 
 @pytest.mark.parametrize(("where", "pod"), [("Leader", "db-0"), ("Candidate", "db-2")])

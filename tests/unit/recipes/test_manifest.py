@@ -7,11 +7,11 @@ import subprocess
 import pytest
 import yaml
 
-from rollout.model.validation import parse_spec
 from rollout.operate.manifest import SetToRoll, write_manifest
 from rollout.recipes.catalog import recipes
 from rollout.recipes.recognition import recognise
 from rollout.recipes.template import fill
+from tests.unit.specs import compiled_spec
 
 
 def container(image, *ports, name="main", env=(), data=False, **more):
@@ -45,7 +45,7 @@ def statefulset(*containers, name="db", labels=()):
 
 def init(*sets, app=None):
     written = write_manifest(sets[0].workload.metadata.name, sets, recipes()[app] if app else None)
-    return parse_spec(yaml.safe_load(written.text)["spec"]), written
+    return compiled_spec(yaml.safe_load(written.text)["spec"]), written
 
 
 EXPORTER = container("oliver006/redis_exporter:v1", 9121, name="metrics", env={"REDIS_PASSWORD": ("db", "password")})

@@ -11,6 +11,7 @@ from rollout.cli.main import cli
 from rollout.cli.wait_live import rows
 from rollout.status import Status, Verdict
 from rollout.wait import ConfigError, InputError, Result, wait_for
+from tests.unit.specs import HUGE_TO_COMPILE
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,7 @@ from rollout.wait import ConfigError, InputError, Result, wait_for
         (["sts/a", "--for", "condition=Ready="], "names no condition"),
         (["sts/a", "--for", "expect="], "The expression after expect= is empty"),
         (["sts/a", "--for", "expect=status.ready"], "it can use object"),
+        (["sts/a", "--for", f"expect={HUGE_TO_COMPILE}"], "cannot be used: it "),
         (["sts/a", "--for", "expect=1 + 1"], "must give true or false"),
         (["sts/a", "--fail-if", "object.("], "The expression for failure cannot be used"),
         (["sts/a", "--fail-if", ""], "The expression for failure is empty"),
