@@ -57,7 +57,7 @@ def _follow_successor(obs: Observation, record: Record, member: Member) -> Succe
         record = replace(record, cause=cause, witnesses=passed)
     if record.successor not in ("", member.uid):
         record = _unless_rejected(obs, record, Starting, successor="")
-        record = replace(record, failed_checks=False, cause=record.cause if record.uid else Cause.EXTERNAL)
+        record = replace(record, failed_checks=False, cause=Cause.EXTERNAL)
     if member.pod is None:
         return replace(record, ready_at=None, fault="")
     if not record.uid and not member.updated and member.statefulset in obs.sets:

@@ -31,6 +31,7 @@ class History:
         self.removed = {}  # by name, the pod that we last removed or let go, and when
         self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
+        self.last_passed = {}  # by check, when
         self.old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
         self.maybe_back, self.surely_back = set(), set()  # the names whose successor has been available
         self.ready_at_hook = set()  # the pods that were Ready when a beforePod hook began
@@ -170,6 +171,7 @@ class History:
         answers, members = self.application.answers, self.world.members()
         result = answers[check].result
         if result.passed:
+            self.last_passed[check] = self.now
             for name, checks in self.went_on.items():
                 # Only a pass that the controller must have taken as a pass with that pod.
                 if (pod := members.get(name)) and self.surely_available(pod) and pod is not self.removed[name][0]:

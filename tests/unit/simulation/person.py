@@ -58,13 +58,16 @@ class Person:
         if len(complete) > 1 or pod.owner in history.taken_over:
             step = step._replace(pod=step.pod._replace(revision="complete"))
         compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
+        red = {gate.name for gate in moment.gates if history.last_passed.get(gate.name, 0) <= pod.created}
         closed = [gate for gate in moment.gates if gate.name not in self.referee.passing()]
         moment = moment._replace(
             spec=moment.spec._replace(
                 before_pod=moment.spec.before_pod and not pod.running,
                 hands_over=moment.spec.hands_over and step.pod.role == "silent",
             ),
-            gates=tuple(gate._replace(fails_since_pod=gate.fails_since_pod and compared) for gate in closed),
+            gates=tuple(
+                gate if compared and gate.name in red else gate._replace(fails_since_pod=False) for gate in closed
+            ),
             release=moment.release._replace(prepared=True),
             window_closed=False,
         )
