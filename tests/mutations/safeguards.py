@@ -60,39 +60,52 @@ _CONTROLLER = {
 }
 
 # The referee has to notice each kind of harm by itself.
+_GUARD = "rollout/plan/guard.py"
 _REFEREE = {
+    "referee-floor": Mutation(
+        _GUARD, "(pod.name in taken) >= limit", "(pod.name in taken) > limit", _story("a_good_release")
+    ),
+    "referee-leader": Mutation(
+        _GUARD,
+        "        or leader(pod, situation, batch, hands_over=hands_over)\n",
+        "",
+        _story("a_leader_that_has_not_handed_over_says_that_it_follows"),
+    ),
+    "referee-gates": Mutation(
+        _GUARD,
+        "not failure.pods and not failure.inconclusive and failure.check in witnesses",
+        "not failure.pods",
+        _story("a_release_is_undone_while_an_updated_pod_leads_and_followers_resync"),
+    ),
     "referee-budget": Mutation(
-        "rollout/plan/rules.py",
-        "(member.name in taken) >= limit",
-        "(member.name in taken) > limit",
-        _story("a_good_release"),
+        "rollout/plan/choose/batch.py",
+        ", *self._situation.obs.snapshot.reserved)",
+        ",)",
+        _story("two_rollouts_share_a_budget"),
     ),
     "referee-sidecar-is-not-down": Mutation(
-        "rollout/status/pods.py", "if runs or pod_status", "if pod_status", _story("a_release_beside_crashing_sidecars")
+        "rollout/status/pods.py",
+        "if member_runs(pod) or pod_status",
+        "if pod_status",
+        _story("a_release_beside_crashing_sidecars"),
     ),
     "referee-blame": Mutation(
-        "rollout/plan/clocks.py",
+        "rollout/plan/replacement/clocks.py",
         "max(clock.running_since, obs.snapshot.working_since)",
         "clock.running_since",
         _story("the_controller_is_away_while_a_successor_is_slow_to_start"),
     ),
-    "referee-failed-release": Mutation(
-        "rollout/plan/rules.py",
-        '{"paused", "failed", "settling", "steps"}',
-        '{"paused", "settling"}',
+    "referee-exposure": Mutation(
+        _GUARD,
+        "if (hold := exposure(pod, situation, batch)) or pod.member.down:",
+        "if (hold := None) or pod.member.down:",
         _story("old_pods_crash_while_a_release_has_failed"),
     ),
     "referee-way-back": Mutation(
-        "rollout/plan/rules.py",
-        "if not failure.only_on(turn.obs.rejected))",
-        "if failure)",
+        _GUARD,
+        "failure.only_on(situation.obs.rejected) or since_it_came",
+        "since_it_came",
         _story("a_canary_comes_to_fail_its_gate_at_a_step"),
-    ),
-    "referee-handover": Mutation(
-        "rollout/plan/rules.py",
-        "if self.cause is Cause.OVERRIDE and self.record and self.record.handover:",
-        "if self.record and self.record.handover:",
-        _story("a_hand_over_does_nothing"),
     ),
     "referee-drain": Mutation(
         "rollout/admission/evictions.py",
@@ -101,13 +114,13 @@ _REFEREE = {
         _story("two_drains_come_at_once"),
     ),
     "referee-timed-step": Mutation(
-        "rollout/plan/steps.py",
-        "(timed_out and not _analysis(obs, release, records))",
+        "rollout/plan/release/steps.py",
+        "timed_out and not analysis.hold(obs, release, records, final=True)",
         "timed_out",
         _story("a_revision_with_errors_reaches_a_timed_step"),
     ),
     "referee-no-data": Mutation(
-        "rollout/plan/analysis.py",
+        "rollout/plan/release/analysis.py",
         "Outcome.INCONCLUSIVE if result.inconclusive else ",
         "",
         _story("prometheus_is_away_while_a_good_release_is_analysed"),
@@ -116,84 +129,84 @@ _REFEREE = {
 
 _STATES = {
     "table-withdrawal": _planner(
-        "states",
-        'State.REMOVING: "hooks ran, gates pass",\n        State.UNDRAINING: "withdrawn",',
-        'State.REMOVING: "hooks ran, gates pass",',
+        "replacement/phases",
+        'Removing: "hooks ran, gates pass", Undraining: "withdrawn",',
+        'Removing: "hooks ran, gates pass",',
         "test_replacements.py::test_after_pod_runs_when_a_removal_is_called_off",
     ),
     "table-recovery": _planner(
-        "states",
-        'State.VERIFYING: "it recovers",',
+        "replacement/phases",
+        'Verifying: "it recovers",',
         "",
         "test_releases.py::test_past_the_deadline_halt_fails_and_goes_on_after_a_recovery",
     ),
     "table-is-enforced": _planner(
-        "states",
-        "if record.state is None or state not in TRANSITIONS[record.state]:",
+        "replacement/phases",
+        "if phase not in TRANSITIONS[type(record)]:",
         "if False:",
         "test_replacements.py::test_a_replacement_takes_no_way_that_the_table_lacks",
     ),
     "draining-before-removing": _planner(
-        "replacements",
-        "if with_hooks and hooks.owed(obs, record) and not obs.overrides.get(record.pod):",
+        "choose/leave",
+        "if hooks.owed(obs, record) and not (lost or pod.broken_member or obs.overrides.get(pod.name)):",
         "if False:",
         "test_replacements.py::test_hooks_run_in_order_around_each_pod",
     ),
     "undraining": _planner(
-        "replacements",
+        "choose/leave",
         "    if not record.drained:\n",
         "    if True:\n",
         "test_replacements.py::test_after_pod_runs_when_a_removal_is_called_off",
     ),
     "verifying": _planner(
-        "replacements",
+        "replacement/verify",
         ".finding is Finding.WELL:",
-        ".finding is Finding.WELL or record.state is State.VERIFYING:",
+        ".finding is Finding.WELL or isinstance(record, Verifying):",
         "test_replacements.py::test_the_fix_for_a_pod_that_fails_its_gate_needs_no_gate",
     ),
     "handing-over": _planner(
-        "selection",
-        "if candidate := turn.candidate:",
-        "if candidate := None:",
+        "choose/selection",
+        "candidate) if candidate else",
+        "candidate) if False else",
         "test_handover.py::test_the_leader_hands_over_to_an_updated_pod_before_its_hooks",
     ),
     "fix-within-the-budget": _planner(
-        "rules",
-        ' - {"max-unavailable", "ordered-ready"}',
-        "",
+        "guard",
+        "return _beyond_the_limit(pod, situation, out) or (",
+        "return (",
         "test_safety.py::test_successors_that_run_beside_a_crashing_sidecar_are_fixed_within_the_budget",
     ),
 }
 
 _CLOCKS = {
     "clock-stops-without-a-controller": _planner(
-        "clocks",
+        "replacement/clocks",
         "max(clock.running_since, obs.snapshot.working_since)",
         "clock.running_since",
         "test_releases.py::test_time_without_a_controller_does_not_count",
     ),
     "clock-stops-in-a-pause": _planner(
-        "replacements",
+        "replacement/verify",
         "if finding is Finding.ON_HOLD or obs.spec.paused:",
         "if finding is Finding.ON_HOLD:",
         "test_releases.py::test_an_obstacle_freezes_a_replacement_and_its_clock",
     ),
     "clock-stops-at-an-obstacle": _planner(
         "planner",
-        "replacements.freeze(obs, replacements.withdraw_all(obs, records))",
-        "replacements.withdraw_all(obs, records)",
+        "verify.freeze(obs, leave.withdraw_all(obs, records))",
+        "leave.withdraw_all(obs, records)",
         "test_releases.py::test_an_obstacle_freezes_a_replacement_and_its_clock",
     ),
     "clock-keeps-its-count": _planner(
-        "clocks",
+        "replacement/clocks",
         "Clock(elapsed(obs, clock).total_seconds()) if",
         "Clock() if",
         "test_releases.py::test_an_obstacle_freezes_a_replacement_and_its_clock",
     ),
     "clock-of-a-held-pod": _planner(
-        "selection",
-        "return clocks.expired(self._obs, record.clock)",
-        "return False",
+        "choose/selection",
+        " and not clocks.expired(self._obs, record.clock)",
+        "",
         "test_replacements.py::test_a_pod_that_is_out_of_service_and_held_for_the_deadline_is_put_back",
     ),
     "down-after-30-s": Mutation(
@@ -212,46 +225,52 @@ _CLOCKS = {
 
 _ROLLBACK = {
     "rollback-needs-blame": _planner(
-        "judgement",
-        'return "" if failure.release_to_blame else "the release may not be the cause"',
-        'return ""',
+        "release/judgement",
+        '(None if witnessed else "no-witness")',
+        "None",
         "test_releases.py::test_rollback_does_not_fire_for",
     ),
     "rollback-needs-a-whole-deadline-of-blame": _planner(
-        "judgement",
+        "release/judgement",
         " and clocks.expired(obs, record.blame)",
         "",
         "test_safety.py::test_the_time_in_which_an_old_pod_failed_too_is_not_held_against_the_canary",
     ),
     "rollback-excuses-old-faults": _planner(
-        "evidence", "if found <= set(prior):", "if False:", "test_releases.py::test_rollback_does_not_fire_for"
+        "replacement/evidence", "if found <= prior:", "if False:", "test_releases.py::test_rollback_does_not_fire_for"
+    ),
+    "rollback-needs-a-comparison": _planner(
+        "guard",
+        " and record.generations == obs.generations",
+        "",
+        "test_guard.py::test_a_gate_that_fails_since_the_pod_went_rolls_back_only_if_nothing_else_has_changed",
     ),
     "rollback-only-once": _planner(
-        "judgement",
+        "release/judgement",
         "if earlier and (earlier.revisions == release.revisions or earlier.templates == release.templates):",
         "if False:",
         "test_releases.py::test_a_release_is_rolled_back_only_once",
     ),
     "rollback-spares-a-newer-template": _planner(
-        "judgement",
+        "release/judgement",
         "elif generation == allowed or (generation == allowed + 1 and unchanged):",
         "else:",
         "test_releases.py::test_a_rollback_is_dropped_when_a_newer_release_comes_first",
     ),
-    "rollback-at-the-third-restart": _planner(
-        "faults",
+    "rollback-at-the-third-restart": Mutation(
+        "rollout/status/faults.py",
         "MOST_RESTARTS = 3",
         "MOST_RESTARTS = 4",
-        "test_safety.py::test_a_canary_fails_at_its_third_restart_after_it_was_done",
+        "tests/unit/plan/test_safety.py::test_a_canary_fails_at_its_third_restart_after_it_was_done",
     ),
     "rollback-to-a-revision-that-ran": _planner(
-        "history",
+        "observe/history",
         "target.revision if completed and target.members else",
         "target.revision if completed or not target.members else",
         "test_history.py::test_a_revision_is_complete_only_once_pods_have_run_it",
     ),
     "rollback-by-content": _planner(
-        "members",
+        "observe/members",
         "updated = pod is not None and templates.get(own := pod.revision, own) == wanted",
         "updated = pod is not None and pod.revision == revision",
         "test_history.py::test_a_new_hash_for_the_last_complete_template_takes_back_only_the_updated_pods",
