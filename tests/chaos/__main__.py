@@ -57,7 +57,7 @@ def _keep_evidence(stage):
     with (folder / "requests.log").open("w") as file:
         for controller, proxy in zip(stage.controllers, stage.proxies, strict=True):
             file.writelines(f"{r.time:%T.%f} {controller.name} {r} {r.uri}\n" for r in proxy.requests)
-    (folder / "stories.log").write_text("".join(f"{story} {story.facts}\n" for story in stage.stories))
+    (folder / "stories.log").write_text("".join(f"{story} {story.notes}\n" for story in stage.stories))
     return folder
 
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from rollout.sandbox import behaviour
 from rollout.sandbox.behaviour import Behaviour
 from rollout.sandbox.processes import reserved_port
-from tests.chaos.referee import Term
+from tests.chaos.notes import Call, Term
 from tests.chaos.truth import runs, set_of
 from tests.harness import image_of, pod_ip
 
@@ -21,10 +21,11 @@ MISHAPS = ("fails", "hangs", "does nothing", "elects another")
 
 
 class Application:
-    """The members of one story. `pod` gives the pod that bears a name just now."""
+    """The members of one story. `pod` gives the pod that bears a name just now, `version` the cluster's."""
 
-    def __init__(self, facts, members, pod, seed):
-        self._facts, self._members, self._pod = facts, members, pod
+    def __init__(self, notes, members, pod, version, seed):
+        self._notes, self._members, self._pod, self._version = notes, members, pod, version
+        self._in_order = asyncio.Lock()
         self._random = random.Random(seed)
         self.unhealthy = set()  # images on which the health check fails
         self.unready = set()  # images and pod names on which the readiness probe fails
@@ -35,9 +36,9 @@ class Application:
 
     def elect(self, pod, *, known):
         if self.leader:
-            self._facts.terms[-1].end = time.time()
+            self._notes.terms[-1].end = time.time()
         if pod:
-            self._facts.terms.append(Term(pod, time.time(), known))
+            self._notes.terms.append(Term(pod, time.time(), known))
         self.leader = pod
 
     def behaviour(self, pod):
@@ -59,12 +60,21 @@ class Application:
             case ["leader"]:
                 return 200 if name == self.leader else 503
             case ["drain" | "undrain"]:
-                self._facts.hook_calls.append((time.time(), name, request.path))
+                call = await self._note(name, request)
                 await asyncio.sleep(self._random.random() / 2)
+                call.answered = time.time()
                 return 200
             case ["handover", candidate]:
+                await self._note(name, request)
                 return await self._hand_over(name, candidate) if name == self.leader else 409
         return 404
+
+    async def _note(self, name, request):
+        """The version gives a call its place in the history, however late the referee's watch is."""
+        arrived = time.time()
+        async with self._in_order:
+            self._notes.calls.append(call := Call(name, request.path, arrived, await asyncio.to_thread(self._version)))
+        return call
 
     async def _hand_over(self, leader, candidate):
         outcome = self.mishaps.pop() if self.mishaps else "works"

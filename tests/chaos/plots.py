@@ -4,11 +4,12 @@ import time
 from contextlib import contextmanager
 
 from rollout.sandbox.behaviour import SIDECAR_BEHAVIOUR
+from tests.chaos.facts import GRACE
+from tests.chaos.notes import Held
 from tests.chaos.plotting import Plot, crash, halfway, held_from_the_start
-from tests.chaos.referee import GRACE, Covers
 from tests.chaos.stories import DEADLINE, OPEN
-from tests.chaos.truth import DEAD_AFTER
 from tests.harness import is_ready
+from tests.referee.facts import PATIENCE
 
 PLOTS = []
 
@@ -60,7 +61,7 @@ def recreated_halfway(story):
 def abandoned(story):
     """The rollout is deleted halfway, and no pod may stay out of service."""
     story.release("db:2")
-    story.wait("a pod out of service", lambda: story.facts.hook_calls)
+    story.wait("a pod out of service", lambda: any(call.path == "/drain" for call in story.notes.calls))
     story.linger(story.random.random())
     if "adopt" in story.features:  # or the built-in controller would finish, which is not the referee's to judge
         story.wait_complete("db:2")
@@ -85,13 +86,14 @@ def rolled_back(story):
 
 @plot(without="rollback", long=True)
 def old_pods_crash_while_failed(story):
+    story.notes.deadline = 5
     story.edit(progressDeadline="5s")
     story.release("db:2-unready")
     story.wait_for_a_pod_on("db:2-unready")
     story.wait_for_reason("ProgressDeadlineExceeded")
-    with story.holding("the release had failed", covers=Covers.EVERY_POD):
+    with story.holding(Held.FAILED):
         story.linger(GRACE + 1)
-        crash(story, story.pods_on("db:1"), story.random.choice([3, DEAD_AFTER + 5]))
+        crash(story, story.pods_on("db:1"), story.random.choice([3, PATIENCE + 5]))
     story.edit(progressDeadline="10m")
     story.release("db:1")
     story.wait_complete("db:1")
@@ -100,7 +102,7 @@ def old_pods_crash_while_failed(story):
 @plot("gates steps", without="rollback", long=True)
 def canary_fails_its_gate(story):
     story.edit(steps=[{"pods": 1, "pause": "Manual"}])
-    held_from_the_start(story, "the canary was not promoted", "AwaitingPromotion", covers=Covers.EVERY_POD, allowed=1)
+    held_from_the_start(story, Held.AT_A_STEP, "AwaitingPromotion")
     story.application.unhealthy.add("db:2")
     story.linger(story.random.uniform(0, 6))
     story.release("db:1")
@@ -162,17 +164,18 @@ def no_pod_is_ready(story):
 def readiness_needs_peers(story):
     story.application.needs_peers = True
     with halfway(story, story.random.choice(["db:2", "db:2-crash"]), "db:3"):
-        story.linger(story.random.choice([3, 3, DEAD_AFTER + 5]))
+        story.linger(story.random.choice([3, 3, PATIENCE + 5]))
         story.release("db:3")
 
 
 @plot("probe rollback", long=True)
 def sick_on_any_revision(story):
-    story.facts.sick_anyway.add(pod := story.random.choice(story.pods()))
+    story.notes.sick_anyway.add(pod := story.random.choice(story.pods()))
     story.application.unready.add(pod)
     story.wait("a sick pod", lambda: not is_ready(story.pod(pod)))
     with halfway(story):
         story.linger(DEADLINE + 10)
+        story.wait(f"Blocked by {pod}", lambda: (s := story.status())["phase"] == "Blocked" and pod in s["message"])
         story.application.unready.clear()
 
 
@@ -180,7 +183,7 @@ def sick_on_any_revision(story):
 def deleted_by_another(story):
     with halfway(story):
         if pod := story.pod(story.random.choice(story.pods())):
-            story.facts.deleted_by_others.add(uid := pod["metadata"]["uid"])
+            story.notes.deleted_by_others.add(uid := pod["metadata"]["uid"])
             story.call("delete", "Pod", pod["metadata"]["name"], preconditions={"uid": uid})
 
 
@@ -222,7 +225,7 @@ def every_node_is_drained(story):
 def drained_at_a_closed_gate(story):
     story.application.unhealthy.add("db:1")
     pods = _node(story)
-    with story.holding("its gate failed", holds_drains=True):
+    with story.holding(Held.BY_A_GATE):
         story.linger(GRACE + 1)
         story.evict(pods, give_up_after=5)
     story.application.unhealthy.clear()
@@ -236,7 +239,7 @@ def drained_at_a_closed_gate(story):
 @plot()
 def paused_before(story):
     story.edit(paused=True)
-    held_from_the_start(story, "the rollout was paused", "Paused", covers=Covers.EVERY_POD)
+    held_from_the_start(story, Held.FROZEN, "Paused")
     story.edit(paused=False)
     story.wait_complete("db:2")
 
@@ -245,7 +248,7 @@ def paused_before(story):
 def paused_halfway(story):
     with halfway(story):
         story.edit(paused=True)
-        with story.holding("the rollout was paused", covers=Covers.EVERY_POD):
+        with story.holding(Held.FROZEN):
             story.linger(GRACE + 3)
         story.edit(paused=False)
 
@@ -254,7 +257,7 @@ def paused_halfway(story):
 def invalid_halfway(story):
     with halfway(story):
         story.edit(windows=[{"schedule": "61 * * * *", "duration": "1m"}])
-        with story.holding("the spec was invalid", covers=Covers.EVERY_POD):
+        with story.holding(Held.FROZEN):
             story.linger(DEADLINE + 5)
         story.edit(windows=OPEN)
 
@@ -270,7 +273,7 @@ def mistyped_hook(story):
 @plot("gates")
 def gate_closed(story):
     story.application.unhealthy.add("db:1")
-    held_from_the_start(story, "its gate failed", "GateFailed")
+    held_from_the_start(story, Held.BY_A_GATE, "GateFailed")
     story.application.unhealthy.clear()
     story.wait_complete("db:2")
 
@@ -278,7 +281,7 @@ def gate_closed(story):
 @plot("windows")
 def window_closed(story):
     story.edit(windows=[{"schedule": f"0 {(time.gmtime().tm_hour + 12) % 24} * * *", "duration": "1m"}])
-    held_from_the_start(story, "its window was closed", "OutsideWindow")
+    held_from_the_start(story, Held.BY_A_WINDOW, "OutsideWindow")
     story.edit(windows=OPEN)
     story.wait_complete("db:2")
 
@@ -286,7 +289,9 @@ def window_closed(story):
 @plot("budget")
 def budget_spent(story):
     story.call("patch", "PodDisruptionBudget", story.name, {"spec": {"maxUnavailable": 0}})
-    held_from_the_start(story, "its PodDisruptionBudget allowed nothing", "DisruptionBudget", covers=Covers.READY_PODS)
+    if "hooks" in story.features:  # The API server checks an eviction, but a hook begins on what a watch has shown.
+        story.linger(GRACE)
+    held_from_the_start(story, Held.BY_A_BUDGET, "DisruptionBudget")
     story.call("patch", "PodDisruptionBudget", story.name, {"spec": {"maxUnavailable": 1}})
     story.wait_complete("db:2")
 
@@ -294,7 +299,7 @@ def budget_spent(story):
 @contextmanager
 def _at_a_manual_step(story):
     story.edit(steps=[{"pods": 1, "pause": "Manual"}])
-    with story.holding("the canary was not promoted", covers=Covers.EVERY_POD, allowed=1):
+    with story.holding(Held.AT_A_STEP):
         story.release("db:2")
         story.wait_for_reason("AwaitingPromotion")
         yield

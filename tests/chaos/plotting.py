@@ -26,8 +26,8 @@ def halfway(story, first="db:2", last="db:2"):
     story.wait_complete(last)
 
 
-def held_from_the_start(story, what, reason, **details):
-    with story.holding(what, **details):
+def held_from_the_start(story, how, reason):
+    with story.holding(how):
         story.release("db:2")
         story.wait_for_reason(reason)
 

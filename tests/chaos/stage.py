@@ -15,7 +15,8 @@ from tests.chaos.application import Applications
 from tests.chaos.faults import Faults, Proxy
 from tests.chaos.history import History
 from tests.chaos.plots import PLOTS
-from tests.chaos.referee import Referee
+from tests.chaos.processes import forced, without_the_lease
+from tests.chaos.replay import Replay
 from tests.chaos.stories import HOOK_JOB, Story, Stuck
 from tests.harness import Cluster, Controller, Webhooks, matching
 from tests.harness.audit import Audit
@@ -150,23 +151,23 @@ class Stage:
 
     def verdict(self):
         """Everything that went wrong, and how much the referee judged."""
-        referee = Referee([story.facts for story in self.stories], self.faults.freezes, self._unguarded())
-        referee.judge_history(self.history.changes())
+        changes, unguarded, complaints, counts = self.history.changes(), self._unguarded(), [], Counter()
+        for story in self.stories:
+            replay = Replay(story.notes, self.faults.freezes, unguarded)
+            replay.run(changes)
+            complaints += [f"{complaint}: {story}" for complaint in replay.complaints]
+            counts += replay.counts
         sent = [(c.user, r) for c, proxy in zip(self.controllers, self.proxies, strict=True) for r in proxy.requests]
-        referee.judge_removals(request for _, request in sent if request.is_removal)
+        removals = [request for _, request in sent if request.is_removal]
+        complaints += forced(removals, {name for s in self.stories if "budget" in s.features for name in s.sets})
         leases = self._audit.requests(_LEASE_WRITE, namespace=self.api.namespace)
-        referee.judge_writers(
-            [(request.time.timestamp(), request.user) for request in leases if request.succeeded],
-            [(r.time.timestamp(), user, r) for user, r in sent if _needs_the_lease(r)],
-        )
-        removed = [r.time.timestamp() for _, r in sent if r.is_removal and r.succeeded]
-        referee.counts["removals in a storm"] = sum(a < moment < b for moment in removed for a, b in self._storms)
-        named = {name: story for story in self.stories for name in story.sets}
-        violations = [
-            f"{v}: {named.get(v.replace(' ', '-').partition('-')[0], '')}".rstrip(": ") for v in referee.violations
-        ]
+        writes = [(r.time.timestamp(), user, r) for user, r in sent if _needs_the_lease(r)]
+        complaints += without_the_lease([(r.time.timestamp(), r.user) for r in leases if r.succeeded], writes)
+        removed = [request.time.timestamp() for request in removals if request.succeeded]
+        counts["removals in a storm"] = sum(a < moment < b for moment in removed for a, b in self._storms)
+        counts["writes"] = len(writes)
         crashes = [f"{c.name} logged a traceback" for c in self.controllers if "Traceback" in c.log()]
-        return [*violations, *self.problems, *crashes], referee.counts
+        return [*complaints, *self.problems, *crashes], counts
 
     def features(self):
         return Counter(feature for story in self.stories for feature in story.features)

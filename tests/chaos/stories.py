@@ -11,7 +11,7 @@ import requests
 
 from rollout.sandbox import behaviour, objects
 from tests.chaos.application import HANDOVER_SECONDS, MISHAPS, Application
-from tests.chaos.referee import ASKED, Facts, Hold
+from tests.chaos.notes import ASKED, Hold, Notes
 from tests.harness import ApiError, image_of, is_ready, is_terminating
 
 FEATURES = (
@@ -57,14 +57,14 @@ class Story:
         self.features = frozenset(features | ({"leader"} if "handover" in features else set()))
         self.sets = [f"{self.name}{letter}" for letter in ("ab" if "group" in self.features else "a")]
         self.replicas = draw.randint(3, 4 if "group" in self.features else 6)
-        self.facts = Facts(self.name, self.sets, draw.choice([1, 1, 2]), self.features)
-        self.facts.soak = 2 if "soak" in self.features else 0
-        self.application = Application(self.facts, self.pods, self.pod, draw.random())
+        self.notes = Notes(self.name, self.sets, draw.choice([1, 1, 2]), self.features)
+        self.notes.soak = 2 if "soak" in self.features else 0
+        self.application = Application(self.notes, self.pods, self.pod, self._version, draw.random())
         if "handover" in self.features:
             self.application.mishaps = draw.choices(MISHAPS, k=draw.randint(0, 2))
 
     def __str__(self):
-        shape = f"{len(self.sets)}x{self.replicas}, maxUnavailable {self.facts.max_unavailable}"
+        shape = f"{len(self.sets)}x{self.replicas}, maxUnavailable {self.notes.max_unavailable}"
         return f"{self.name} ({self.plot.name}; {shape}; {' '.join(sorted(self.features))})"
 
     def run(self):
@@ -73,7 +73,7 @@ class Story:
             with suppress(_RolledBack):
                 self.plot.tell(self)
             self.delete_rollout()
-            self.facts.ended = time.time()
+            self.notes.ended = time.time()
             for name in self.sets:
                 strategy = self.call("get", "StatefulSet", name)["spec"]["updateStrategy"]["type"]
                 if "adopt" in self.features and strategy != "RollingUpdate":
@@ -126,6 +126,7 @@ class Story:
             self.application.elect(self.random.choice(self.pods(3)), known=True)
         self.call("create", objects.rollout(self.name, **self._spec()))
         self.wait_complete("db:1")
+        self.notes.began = self._version()
         if has("rollback"):
             self.roll_back_after(DEADLINE)
 
@@ -143,11 +144,13 @@ class Story:
             last["handover"] = {"http": action, "timeout": f"{HANDOVER_SECONDS}s"}
         elif self.plot.name != "leader_moves" and self.random.random() < 0.5:
             last = {"selector": {"matchLabels": {"statefulset.kubernetes.io/pod-name": self.application.leader}}}
+            self.notes.by_label = True
         return {
             "target": {"selector": {"matchLabels": {"app": self.name}}} if has("group") else {"name": self.sets[0]},
-            "maxUnavailable": self.facts.max_unavailable,
+            "maxUnavailable": self.notes.max_unavailable,
+            **({"containers": [objects.CONTAINER]} if has("sidecar") else {}),
             "adopt": has("adopt"),
-            "soak": f"{self.facts.soak}s",
+            "soak": f"{self.notes.soak}s",
             **({"protect": {"evictions": True}} if has("drains") else {}),
             "gates": [{"name": "health", "http": http("/health")}] * has("gates"),
             "hooks": {"beforePod": before, "afterPod": after},
@@ -193,7 +196,7 @@ class Story:
             self.call("create", {**old, "metadata": metadata, "status": {}})
 
     def roll_back_after(self, seconds):
-        self.facts.deadline = seconds
+        self.notes.deadline = seconds
         self.edit(onFailure="Rollback", progressDeadline=f"{seconds}s")
 
     def promote(self, release):
@@ -204,7 +207,7 @@ class Story:
         """As `kubectl drain` does: it asks for each pod again and again, until that pod is gone."""
         self.wait("both replicas to know the rollout", lambda: any(map(self._stage.both_know, self.pods())))
         uids = {name: pod["metadata"]["uid"] for name in names if (pod := self.pod(name))}
-        self.facts.drained.update(uids.values())
+        self.notes.asked_for.update(uids.values())
         until = time.monotonic() + give_up_after
 
         def gone(name):
@@ -231,14 +234,17 @@ class Story:
             self.linger(0.2)
 
     @contextmanager
-    def holding(self, what, **details):
-        listed = self.call("call", "GET", self._stage.api.path("Pod"), params={"limit": 1})
-        hold = Hold(what, time.time(), int(listed["metadata"]["resourceVersion"]), **details)
-        self.facts.holds.append(hold)
+    def holding(self, how):
+        hold = Hold(how, version=self._version(), begin=time.time())
+        self.notes.holds.append(hold)
         yield
         hold.end = time.time()
 
     # Looking and waiting
+
+    def _version(self):
+        listed = self.call("call", "GET", self._stage.api.path("Pod"), params={"limit": 1})
+        return int(listed["metadata"]["resourceVersion"])
 
     def pods(self, replicas=None):
         return [f"{name}-{ordinal}" for name in self.sets for ordinal in range(replicas or self.replicas)]

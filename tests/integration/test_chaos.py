@@ -14,4 +14,5 @@ def test_a_short_storm_breaks_no_guarantee_and_leaves_no_rollout_stuck():
         problems, judged = stage.verdict()
     assert not problems, "\n".join(problems)
     assert stage.finished >= len(plots) and judged["removals"] >= 2 * len(plots)
+    assert judged["hand-overs"] and judged["beforePod hooks"]
     assert stage.handovers()["works"] and stage.faults.struck.total() >= 15
