@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # The tests start hundreds of Python processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test slow lint stories e2e recipes chaos mutations bench clean
+.PHONY: demo test slow lint stories explore e2e recipes chaos mutations bench clean
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -28,6 +28,9 @@ slow: $(INSTALLED)
 
 stories: $(INSTALLED)
 	$(BIN)/python -m tests.unit.simulation $(or $(ARGS),0 1999)
+
+explore: $(INSTALLED)
+	$(BIN)/python -m tests.explore $(ARGS)
 
 e2e: $(INSTALLED)
 	$(BIN)/pytest -rs tests/e2e

@@ -1,0 +1,208 @@
+"""What the controller, the webhooks and the StatefulSet controller do after a happening, until all are at rest."""
+
+from datetime import timedelta
+from math import ceil
+from typing import NamedTuple
+
+from rollout.admission.evictions import Asked, decide
+from rollout.admission.pods import revision_to_keep
+from rollout.model.checks import GateCheck, HandoverRun, HookRun, LeaderCheck, Result, RevisionCheck
+from rollout.plan.planner import plan
+from tests.explore import facts, objects
+from tests.explore.world import SICK, Pod
+from tests.referee.facts import Act
+
+
+class Task(NamedTuple):
+    """A check, in the few words that a state needs."""
+
+    kind: str  # gate, lookup, revision, hand-over, beforePod or afterPod
+    pods: tuple = ()
+    name: str = ""
+
+
+def settle(world):
+    """Gates and lookups answer at once. Hooks and hand-overs stay open until a happening ends them."""
+    _poll(world)
+    for _ in range(50):
+        world.now += timedelta(microseconds=1)
+        facts.remember(world)
+        made = plan(objects.snapshot(world), world.now)
+        acted = _carry_out(world, made)
+        if acted or _control_set(world) or _poll(world) or (made.wake_at and made.wake_at <= world.now):
+            continue
+        if not (made.hold and made.hold.rule == "settling"):
+            return
+        world.now += _whole(made.wake_at - world.now)
+    world.complaints += ("stuck: the plans never come to rest",)
+
+
+def wait(world, seconds):
+    """It ends early at the controller's next step, so that any happening can follow that."""
+    end, steps = world.now + timedelta(seconds=seconds), world.steps
+    while world.wake_at and world.wake_at < end:
+        world.now += _whole(world.wake_at - world.now)
+        settle(world)
+        if world.steps > steps or world.complaints:
+            return
+    world.now += _whole(end - world.now)
+
+
+def _whole(delay):
+    """Time passes in half seconds. The milliseconds only keep happenings in order."""
+    return timedelta(seconds=max(0, ceil(delay.total_seconds() * 2)) / 2)
+
+
+def _carry_out(world, made):
+    before, world.status, world.wake_at = world.status, made.status, made.wake_at
+    _read_status(world)
+    for name in sorted(facts.granted(made.status) - facts.granted(before)):
+        facts.step(world, Act.GRANT, name, "drain")
+    tasks = {key: _task(check) for key, check in made.checks.items()}
+    for key, task in tasks.items():
+        if key not in world.checks:
+            _begin(world, task)
+    world.checks, world.results = tasks, {key: world.results[key] for key in tasks if key in world.results}
+
+    # The removals of one plan were decided together, on the same gates.
+    evidence, pods = (world.answers, world.vouched), len(world.pods)
+    for removal in made.removals:
+        name, (world.answers, world.vouched) = removal.pod.metadata.name, evidence
+        if not removal.evict or _admits(world, name, Asked(by_controller=True)):
+            facts.step(world, Act.REMOVE, name, past_budget=world.setting.budget and not removal.evict)
+            _let_go(world, name, moved=True)
+    for restore in made.restores:
+        facts.rollback(world)
+        world.release(restore.revision)
+    return len(world.pods) < pods or bool(made.restores)
+
+
+def _read_status(world):
+    status = world.status
+    if status.phase == "Failed" and status.release:
+        for name in status.release.failed_pods:
+            pod = world.places[name].pod
+            world.places[name].failed |= bool(pod and (pod.template == SICK or not pod.ready))
+    if (complete := status.targets[0].current_revision) not in ("", world.complete):
+        if [pod.template for pod in world.members.values() if pod.ready] != [complete] * world.replicas:
+            world.complaints += (f"exposure: {complete} is taken for complete, but has not earned it",)
+        world.complete = complete
+
+
+def _task(check):
+    match check:
+        case GateCheck():
+            return Task("gate", _names(*check.pods), check.gate.name)
+        case LeaderCheck():
+            return Task("lookup", _names(*check.pods))
+        case RevisionCheck():
+            return Task("revision", name=check.revision)
+        case HandoverRun():
+            return Task("hand-over", _names(check.leader, check.candidate))
+        case HookRun():
+            return Task(check.stage, _names(check.pod))
+    raise NotImplementedError(check)
+
+
+def _names(*pods):
+    return tuple(pod.metadata.name for pod in pods)
+
+
+def _begin(world, task):
+    if task.kind not in ("hand-over", "beforePod"):
+        return
+    name, place = task.pods[0], world.places[task.pods[0]]
+    drains = any((each.pod, each.cause) == (name, "Eviction") for each in world.status.replacements)
+    cause = "drain" if drains else "release"
+    if task.kind == "hand-over":
+        facts.step(world, Act.HAND_OVER, name, cause, candidate=facts.pod(world, task.pods[1]))
+        pods = [(pod.uid, pod.ready and pod.since) for each, pod in world.members.items() if each != name]
+        world.handed_over_in = world.template, pods
+    elif not place.pod.before_pod:
+        facts.step(world, Act.BEFORE_POD, name, cause)
+        place.drained, place.pod.before_pod, place.pod.ready_at_hook = True, "begun", place.pod.ready
+
+
+def _poll(world):
+    """Whether an answer is news."""
+    news = False
+    for key, task in world.checks.items():
+        if answer := {"gate": _gate, "lookup": _lookup, "revision": _revision}.get(task.kind):
+            result = answer(world, task)
+            news |= result != world.results.get(key)
+            world.results[key] = result
+    return news
+
+
+def _revision(world, task):
+    return Result(True, template=task.name, containers=objects.CONTAINERS)
+
+
+def _lookup(world, task):
+    silent, leaders = (frozenset(n for n in task.pods if world.role(n) == role) for role in ("silent", "leads"))
+    for name, pod in world.pods.items():
+        pod.seen_leading |= name in leaders
+        pod.failing |= name in silent and pod.ready
+    return Result(not silent, "no answer" if silent else "", silent, leaders=leaders)
+
+
+def _gate(world, task):
+    pods = world.pods
+    failed = frozenset(name for name in task.pods if name not in pods or pods[name].sick or not pods[name].runs)
+    if task.name == "synced" and (world.red or any(pod.sick and pod.runs for pod in pods.values())):
+        failed = frozenset(task.pods)
+    result = Result(not failed, "HTTP 503" if failed else "", failed, at=world.now)
+    world.answers[task.name] = frozenset(task.pods), result
+    for name, pod in pods.items():
+        place = world.places[name]
+        pod.failing |= name in failed or bool(failed and place.witnesses)
+        if pod.ready and not failed and not place.removed_at:
+            place.witnesses, place.rescaled = frozenset(), False
+    return result
+
+
+def _admits(world, name, asked):
+    decision = decide(objects.rollout(world), objects.pod(world, name), asked, world.now)
+    if decision.note:
+        world.requests[name] = decision.note
+    return decision.answer.result != "held" and not world.budget_refuses(world.places[name].pod)
+
+
+def evict(world, name):
+    """One request of a drainer."""
+    if _admits(world, name, Asked()):
+        facts.step(world, Act.EVICT, name, "drain")
+        if name in facts.granted(world.status):
+            _let_go(world, name, moved=False)
+        else:
+            world.delete(name)
+
+
+def _let_go(world, name, *, moved):
+    place = world.places[name]
+    place.removed_at, place.moved, place.rescaled = world.now, moved, False
+    place.witnesses |= place.passed
+    world.delete(name)
+
+
+def _control_set(world):
+    """Whether it has created or deleted a pod."""
+    pods, ordered = world.pods, world.setting.ordered
+    for name in world.wanted:
+        if name not in pods:
+            _create(world, name)
+        if ordered and not world.places[name].pod.ready:
+            break
+    else:
+        for name in pods.keys() - world.wanted:
+            world.delete(name)
+    return world.pods.keys() != pods.keys()
+
+
+def _create(world, name):
+    place = world.places[name]
+    template = revision_to_keep(objects.rollout(world), name, world.template, {}) or world.template
+    if "protect" in world.spec and template == world.template != place.template and not place.moved:
+        facts.step(world, Act.CREATE, name)
+    place.pod, place.template, place.moved = Pod(world.uid(), template, world.now, world.now), template, False
+    world.change()

@@ -1,0 +1,157 @@
+"""The alphabet: all that can happen next in a world."""
+
+import pickle
+from datetime import timedelta
+from functools import partial
+
+from rollout.model.resource import next_retry, promotion
+from rollout.model.checks import Result
+from tests.explore import controller
+from tests.explore.settings import DEADLINE
+from tests.explore.world import CRASHING, FIRST, GOOD, SICK, World
+
+_TICK = timedelta(milliseconds=2)
+
+
+def after(stored, words, effect):
+    """A copy of the pickled world, in which this has happened and the controller has come to rest."""
+    world = pickle.loads(stored)
+    world.now += _TICK
+    world.tell(words)
+    try:
+        effect(world)
+        controller.settle(world)
+    except Exception as error:  # It deserves its story too.
+        world.complaints += (f"crash: {error!r}",)
+    return world
+
+
+def calm(world):
+    """What is bound to happen, or sets things right, as pairs of words and an effect."""
+    for key, task in world.checks.items():
+        if task.kind in ("hand-over", "beforePod", "afterPod"):
+            result, works = world.results.get(key), all(world.places[name].pod.runs for name in task.pods)
+            if not result or (works and not result.passed and task.kind != "hand-over"):
+                yield _ending(key, task, passed=works)
+    for name, pod in world.pods.items():
+        shed = world.setting.hook_makes_unready and pod.before_pod == "done"
+        if pod.template == CRASHING:
+            yield from [_turning(name, "crashes", "crashed")] if pod.state == "pending" else ()
+        elif not (pod.ready or (shed and pod.state == "unready")):
+            yield _turning(name, "recovers", "unready") if shed else _turning(name, "turns ready", "ready")
+        if pod.trouble:
+            yield f"{name} is no longer {pod.trouble}", partial(_trouble, name=name, trouble="")
+    if not world.leader:
+        yield from _elections(world)
+    if world.red:
+        yield "the Leader gate goes green", partial(_set, red=False)
+    if world.status.reason == "AwaitingPromotion" and "`rollout promote" in world.status.message:
+        yield "rollout promote", _promote
+
+
+def upsets(world):
+    """All else. A story has a limited number of these."""
+    spec = world.spec
+    yield good_release(world)
+    for template in (CRASHING, SICK) if "gates" in spec else (CRASHING,):
+        if template != world.template:
+            yield f"a {template} template is released", partial(World.release, template=template)
+    if world.template != world.complete:
+        yield "the release is undone", partial(World.release, template=world.complete)
+    for name, pod in world.pods.items():
+        yield from _upsets_of_pod(world, name, pod)
+    for key, task in world.checks.items():
+        if key not in world.results and all(world.places[name].pod.runs for name in task.pods):
+            yield _ending(key, task, passed=False)
+    if world.leader:
+        yield from _elections(world)
+    if not world.red and any(gate.get("pods") == "Leader" for gate in spec.get("gates", ())):
+        yield "the Leader gate goes red", partial(_set, red=True)
+    for replicas in (world.replicas - 1, world.replicas + 1):
+        if world.setting.replicas - 1 <= replicas <= len(world.places):
+            yield f"the set is scaled to {replicas}", partial(World.scale, replicas=replicas)
+    if world.status.phase == "Failed" and world.status.release:
+        yield RETRY
+    yield "the controller restarts", _restart
+    yield "up to 31 s pass", partial(controller.wait, seconds=31)
+    yield A_DEADLINE
+
+
+def good_release(world):
+    template = next(each for each in (*GOOD, FIRST) if each not in (world.template, world.complete))
+    return f"a good template, {template}, is released", partial(World.release, template=template)
+
+
+def _upsets_of_pod(world, name, pod):
+    spec = world.spec
+    yield f"someone deletes {name}", partial(World.delete, name=name)
+    if "protect" in spec:
+        yield f"a drainer asks for {name}", partial(controller.evict, name=name)
+    if pod.template == CRASHING:
+        return
+    if pod.state != "unready":
+        yield _turning(name, "runs, but is not ready", "unready")
+    if pod.state != "crashed":
+        yield _turning(name, "crashes", "crashed")
+    if pod.state != "exporter crashed":
+        yield _turning(name, "runs, but its exporter crashes", "exporter crashed")
+    troubles = [SICK] if "gates" in spec else []
+    troubles += ["silent", "modest"] if name == world.leader else []
+    for trouble in troubles if pod.runs and not pod.trouble else ():
+        yield f"{name} turns {trouble}", partial(_trouble, name=name, trouble=trouble)
+
+
+def _elections(world):
+    for name, pod in world.pods.items() if "order" in world.spec else ():
+        if pod.runs and name != world.leader:
+            yield f"{name} takes the lead", partial(_set, leader=name)
+
+
+def _turning(name, words, state):
+    return f"{name} {words}", partial(World.turn, name=name, state=state)
+
+
+def _ending(key, task, *, passed):
+    words = f"the {task.kind} of {' to '.join(task.pods)} {'succeeds' if passed else 'fails'}"
+    return words, partial(_end, key=key, passed=passed)
+
+
+def _end(world, key, passed):
+    task, world.results[key] = world.checks[key], Result(passed, "" if passed else "HTTP 500")
+    name, place = task.pods[0], world.places[task.pods[0]]
+    if not passed:
+        place.pod.failing |= task.kind == "afterPod"
+    elif task.kind == "hand-over":
+        world.leader = task.pods[1] if world.leader == name else world.leader
+    elif task.kind == "afterPod":
+        place.drained, place.pod.before_pod, place.pod.ready_at_hook = False, "", False
+    else:
+        place.pod.before_pod, world.answers = "done", {}
+        if world.setting.hook_makes_unready and place.pod.ready:
+            world.turn(name, "unready")
+
+
+def _set(world, **fields):
+    for name, value in fields.items():
+        setattr(world, name, value)
+
+
+def _trouble(world, name, trouble):
+    world.places[name].pod.trouble = trouble
+
+
+def _promote(world):
+    world.promoted, world.annotations["promote"] = True, promotion(world.status.release, full=False)
+
+
+def _retry(world):
+    world.annotations["retry"] = next_retry(world.status.release)
+    world.retry()
+
+
+def _restart(world):
+    world.in_charge_since, world.checks, world.results = world.now, {}, {}
+
+
+RETRY = "rollout retry", _retry
+A_DEADLINE = "up to a deadline passes", partial(controller.wait, seconds=DEADLINE + 2)
