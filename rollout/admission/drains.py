@@ -62,11 +62,12 @@ class Drains:
             dry_run=request.dry_run or bool(options.dry_run),
             by_controller=request.options is not None and request.options.field_manager == MANAGER,
         )
+        until = time.monotonic() + _FIRST_REQUEST_WAITS
         try:
             async with asyncio.timeout(_GIVE_UP_AFTER):
                 if not await self._has_leader():
                     return unguarded(rollout, "no controller has led for a minute")
-                return await self._answer(rollout.metadata.key, pod, asked)
+                return await self._answer(rollout.metadata.key, pod, asked, until)
         except (KubeError, TimeoutError) as error:
             return self._despite(str(error) or "the API server does not answer in time", rollout, pod, asked)
 
@@ -90,10 +91,11 @@ class Drains:
             return unguarded(rollout, f"it has failed for a minute: {fault}")
         return held(rollout, f"the controller cannot look at it now: {fault}")
 
-    async def _answer(self, key: Key, pod: Key, asked: Asked) -> Answer:
+    async def _answer(self, key: Key, pod: Key, asked: Asked, until: float) -> Answer:
+        """A first request is held open while its pod is being prepared, so that it need not be repeated."""
         decision, version = await self._settle(key, pod, asked)
-        until = time.monotonic() + (_FIRST_REQUEST_WAITS if decision.is_new else 0.0)
-        while decision.answer.result == "held" and time.monotonic() < until:
+        is_new = decision.is_new
+        while is_new and decision.answer.result == "held" and time.monotonic() < until:
             await asyncio.sleep(0.02)
             cached = self._known.rollout(key)
             if cached is None or int(cached.metadata.resource_version) <= version:

@@ -48,6 +48,7 @@ class Decision:
     note: EvictionRequest | None = None
     """The answer holds only once this is stored, on the version of the rollout that was judged."""
     is_new: bool = False
+    """No drainer was waiting for this pod: none has asked, or the request had lapsed."""
 
 
 def unguarded(rollout: Rollout, why: str) -> Answer:
@@ -127,15 +128,14 @@ def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, no
     else:
         why = waiting.message if waiting and not granted_until else "the controller has yet to look at it"
 
-    due = waiting or (stored and now < stored.lapses_at)  # The leader leaves a request alone that has lapsed.
-    if waiting and rollout.status.reason != Reason.RECONCILE_ERROR:
-        request = replace(request, unattended_since=None)
-    elif due and request.unattended_since is None:
-        request = replace(request, unattended_since=now)
+    is_new = stored is None or now >= stored.lapses_at
+    # The leader is right to leave a request alone that has lapsed.
+    attended = rollout.status.reason != Reason.RECONCILE_ERROR if waiting else is_new
+    request = replace(request, unattended_since=None if attended else request.unattended_since or now)
     answer = held(rollout, why)
-    if due and request.unattended_since and now - request.unattended_since >= FAULT_HOLDS:
+    if request.unattended_since and now - request.unattended_since >= FAULT_HOLDS:
         answer = unguarded(rollout, "no controller has worked on it for a minute")
-    return Decision(answer, None if request == stored else request, is_new=stored is None)
+    return Decision(answer, None if request == stored else request, is_new)
 
 
 def is_over(request: EvictionRequest, pod: Pod | None, now: datetime) -> bool:

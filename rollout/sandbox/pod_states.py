@@ -32,8 +32,13 @@ class _Container(_Struct):
     image: str = ""
 
 
+class _ReadinessGate(_Struct):
+    condition_type: str
+
+
 class _Spec(_Struct):
     containers: list[_Container]
+    readiness_gates: list[_ReadinessGate] = []
     node_name: str = ""
     restart_policy: str = "Always"
 
@@ -107,7 +112,19 @@ class Report:
     @property
     def message(self) -> str:
         states = self.states if len(set(self.states)) > 1 else self.states[:1]
-        return "; ".join([*states, *([f"OOM kills: {self.oom_kills}"] if self.oom_kills else [])])
+        kills = [f"OOM kills: {self.oom_kills}"] if self.oom_kills else []
+        return "; ".join([*states, *kills, *self._unmet_gates()])
+
+    def _unmet_gates(self) -> list[str]:
+        """In the real kubelet's words. It looks at readiness gates only once the containers are ready."""
+        found, unmet = {each.type: each.status for each in self.pod.status.conditions}, []
+        for gate in self.pod.spec.readiness_gates if set(self.states) == {State.READY} else ():
+            name = gate.condition_type
+            if name not in found:
+                unmet.append(f'corresponding condition of pod readiness gate "{name}" does not exist.')
+            elif found[name] != "True":
+                unmet.append(f'the status of pod readiness gate "{name}" is not "True", but {found[name]}')
+        return unmet
 
     def status(self) -> dict[str, Any]:
         pod = self.pod
@@ -120,7 +137,9 @@ class Report:
         if State.UNSCHEDULABLE in self.states:
             unscheduled = {**condition("PodScheduled", False), "reason": "Unschedulable"}
             return {"message": self.message, "conditions": [unscheduled]}
-        ready = set(self.states) == {State.READY}
+        ready, unmet = set(self.states) == {State.READY}, self._unmet_gates()
+        why = {"reason": "ReadinessGatesNotReady", "message": ", ".join(unmet)} if unmet else {}
+        gates = {gate.condition_type for gate in pod.spec.readiness_gates}
         address = pod_ip(pod.metadata.namespace, pod.metadata.name)
         return {
             "phase": self._phase(),
@@ -132,7 +151,8 @@ class Report:
                 condition("PodScheduled", True),
                 condition("Initialized", True),
                 condition("ContainersReady", ready),
-                condition("Ready", ready),
+                condition("Ready", ready and not unmet) | why,
+                *(each for each in pod.status.conditions if each.type in gates),
             ],
             "containerStatuses": [self._container(index, now) for index in range(len(self.states))],
         }

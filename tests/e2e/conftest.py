@@ -78,16 +78,27 @@ def namespaces(admin):
 
 
 @pytest.fixture
-def kubectl(admin, namespaces):
-    """A kubectl for a new namespace. What happened there is printed if the test fails."""
-    name = f"e2e-{secrets.token_hex(3)}"
-    admin("create", "namespace", name)
-    namespaces.append(name)
-    kubectl = admin.within(name)
-    until(lambda: kubectl.items("serviceaccounts"))
-    yield kubectl
-    for story in (("get", "pods"), ("describe", "sro"), ("events",)):
-        print(kubectl.attempt(*story).stdout)
+def new_namespace(admin, namespaces):
+    """Each call gives a kubectl for one. What happened there is printed if the test fails."""
+
+    def create():
+        name = f"e2e-{secrets.token_hex(3)}"
+        admin("create", "namespace", name)
+        namespaces.append(name)
+        made.append(kubectl := admin.within(name))
+        until(lambda: kubectl.items("serviceaccounts"))
+        return kubectl
+
+    made = []
+    yield create
     print(admin.attempt("logs", "-n", "rollout-system", "-l", "app.kubernetes.io/name=rollout", "--tail=60").stdout)
-    kubectl.attempt("delete", "sro", "--all", "--timeout=180s")
-    kubectl("delete", "statefulsets,pods", "--all", "--grace-period=1", "--wait=false")
+    for kubectl in made:
+        for story in (("get", "pods"), ("describe", "sro"), ("events",)):
+            print(kubectl.attempt(*story).stdout)
+        kubectl.attempt("delete", "sro", "--all", "--timeout=180s")
+        kubectl("delete", "statefulsets,pods", "--all", "--grace-period=1", "--wait=false")
+
+
+@pytest.fixture
+def kubectl(new_namespace):
+    return new_namespace()

@@ -1,6 +1,8 @@
 """Real databases under a steady writer, with what `init` prints. `make recipes` has the other applications."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -18,12 +20,12 @@ def controller(admin, node):
 
 
 @pytest.fixture
-def adopted(kubectl, node):
+def adopted(new_namespace, node):
     if not node:
         pytest.skip("The applications' images are built only for the private node.")
 
     def start(name):
-        trial = Trial(applications.load(name), kubectl, node).start()
+        trial = Trial(applications.load(name), new_namespace(), node).start()
         trial.adopt()
         return trial
 
@@ -36,7 +38,7 @@ def hand_overs(trial):
     return [pod for event in events for pod in trial.pods if event["message"].startswith(f"Pod {pod} ")]
 
 
-def test_redis_loses_no_acknowledged_write_to_a_release_or_to_evictions(adopted):
+def test_redis_loses_no_acknowledged_write_to_a_release_or_to_an_eviction(adopted):
     redis = adopted("redis")
 
     seen = redis.release("redis-0")
@@ -48,12 +50,6 @@ def test_redis_loses_no_acknowledged_write_to_a_release_or_to_evictions(adopted)
     assert seen["acknowledged"] > 100 and seen["lost"] == 0, seen
     assert len(seen["leaders"]) == 2, seen
 
-    with history(redis.kubectl, "redis") as pods:
-        seen = redis.evict_all()
-        assert seen["acknowledged"] > 100 and seen["lost"] == 0, seen
-        assert sorted(pods.removed()) == redis.pods
-        assert pods.fewest_ready() == 2
-
 
 def test_etcd_with_client_certificates_moves_its_leader_once_and_loses_no_write(adopted):
     etcd = adopted("etcd")
@@ -63,6 +59,20 @@ def test_etcd_with_client_certificates_moves_its_leader_once_and_loses_no_write(
     assert seen["acknowledged"] > 100 and seen["lost"] == 0, seen
     assert len(seen["leaders"]) == 2, seen
     assert hand_overs(etcd) == ["etcd-1"]  # etcd would also give way by itself as it stops
+
+
+def test_every_pod_of_two_applications_is_evicted_at_once_and_no_write_is_lost(adopted):
+    def drain(trial):
+        with history(trial.kubectl, trial.name) as pods:
+            seen = trial.evict_all(barrier=together)
+            print(trial.name, seen)
+            assert seen["acknowledged"] > 100 and seen["lost"] == 0, seen
+            assert sorted(pods.removed()) == trial.pods
+            assert pods.fewest_ready() == 2
+
+    trials, together = [adopted("redis"), adopted("etcd")], threading.Barrier(2, timeout=300)
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(drain, trials))
 
 
 def test_the_etcd_example_needs_no_further_right_and_its_leader_goes_last(kubectl, node):

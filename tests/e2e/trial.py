@@ -86,8 +86,10 @@ class Trial:
         pod = self.settle(*leader) or self.pods[-1]
         return self._measure(lambda: self._evict(pod))
 
-    def evict_all(self, *leader):
+    def evict_all(self, *leader, barrier=None):
         def evict():
+            if barrier:
+                barrier.wait()
             with ThreadPoolExecutor(len(self.pods)) as drainers:
                 list(drainers.map(self._evict, self.pods))
 

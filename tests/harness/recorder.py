@@ -33,6 +33,10 @@ class Recorder:
         for watch in self._watches:
             watch.close()
 
+    def pod_changes(self):
+        """In order, as (whether it was deleted, the pod)."""
+        return [(deleted, pod) for deleted, pod, _ in sorted(self._watches[0].changes(), key=_version)]
+
     def departures(self):
         """In order. Pods beyond `replicas`, which a scale-down removes, are left out."""
         # One etcd holds both kinds, so their resourceVersions are in one order.

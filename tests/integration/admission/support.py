@@ -8,23 +8,27 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import trustme
 
-from tests.harness import eventually, eviction
+from tests.harness import eventually, eviction, is_ready
 from tests.harness.waiting import PATIENCE
 from tests.integration.features.application import Application
 
 PODS = ("db-0", "db-1", "db-2")
+DRAINED = "example.com/drained"
+"""A label by which a test's hook takes a pod out of service, whatever its readiness says."""
 
 
 class Database(Application):
     def __init__(self, scene):
         super().__init__(scene.namespace, PODS)
         self.leader, self.healthy = "db-0", True
-        self.answer = self._answer
+        self.answer = self.usual_answer
+        self.elect = lambda candidate: candidate
 
     def spec(self, **more):
+        handover = {"http": self.http("/hand-over", method="POST", body="$(ROLLOUT_CANDIDATE_NAME)")}
         return {
             "protect": {"evictions": True},
-            "order": {"last": {"http": self.http("/leader"), "handover": {"http": self.http("/hand-over")}}},
+            "order": {"last": {"http": self.http("/leader"), "handover": handover}},
             "gates": [self.check("healthy")],
             "hooks": {"beforePod": [self.check("before")], "afterPod": [self.check("after")]},
             **more,
@@ -33,9 +37,9 @@ class Database(Application):
     def story(self):
         return self.called("hand-over", "before", "after")
 
-    def _answer(self, call):
+    def usual_answer(self, call):
         if call.path == "/hand-over":
-            self.leader = next(pod for pod in PODS if pod != call.pod)
+            self.leader = self.elect(call.body.decode())
         return 200 if {"/leader": call.pod == self.leader, "/healthy": self.healthy}.get(call.path, True) else 503
 
 
@@ -43,19 +47,25 @@ class Drainers:
     """Real `kubectl drain`. Scenes share their nodes, so each drains only the pods that it has marked."""
 
     def __init__(self, scene):
-        self._scene, self._started = scene, []
+        self._scene, self._started, self._nodes = scene, [], set()
+
+    def cordon(self, pod):
+        self._nodes.add(node := self._scene.pod(pod)["spec"]["nodeName"])
+        self._scene.api.patch("Node", node, {"spec": {"unschedulable": True}})
 
     def start(self, pod, *arguments):
         scene, cluster = self._scene, self._scene.cluster
         node = scene.api.patch("Pod", pod, {"metadata": {"labels": {"drained": scene.namespace}}})["spec"]["nodeName"]
         options = [f"--kubeconfig={scene.kubeconfig}", f"--cache-dir={cluster.workspace.path / 'kubectl-cache'}"]
         command = [cluster.bin / "kubectl", *options, "drain", node, f"--pod-selector=drained={scene.namespace}"]
-        self._started.append((node, cluster.workspace.spawn(cluster.unique("drain"), [*command, *arguments])))
-        return self._started[-1][1]
+        self._nodes.add(node)
+        self._started.append(cluster.workspace.spawn(cluster.unique("drain"), [*command, *arguments]))
+        return self._started[-1]
 
     def close(self):
-        for node, process in self._started:
+        for process in self._started:
             process.kill()
+        for node in self._nodes:
             self._scene.api.patch("Node", node, {"spec": {"unschedulable": None}})
 
 
@@ -116,6 +126,23 @@ class OtherWebhook:
 
 def encoded(data):
     return base64.b64encode(data).decode()
+
+
+def one_at_a_time(*pods):
+    return [f"{hook} {pod}" for pod in pods for hook in ("before", "after")]
+
+
+def fewest_in_service(scene, since):
+    """The fewest pods that were left whenever one left service, after that many changes. None if none left."""
+    serving, counts = set(), []
+    for index, (deleted, pod) in enumerate(scene.recorder.pod_changes()):
+        uid = pod["metadata"]["uid"]
+        if is_ready(pod) and not deleted and DRAINED not in pod["metadata"]["labels"]:
+            serving.add(uid)
+        elif uid in serving:
+            serving.remove(uid)
+            counts += [len(serving)] if index >= since else []
+    return min(counts, default=None)
 
 
 def succeeds(drainer):

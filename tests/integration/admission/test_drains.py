@@ -8,10 +8,9 @@ from click.testing import CliRunner
 
 from rollout.cli.main import cli
 from rollout.controller.shards import lease_name
-from rollout.model.evictions import ABANDONED_AFTER
 from tests.harness import consistently, eventually, matching
 from tests.harness.waiting import PATIENCE
-from tests.integration.admission.support import evict, evict_when_admitted, succeeds, wait_held
+from tests.integration.admission.support import evict, evict_when_admitted, one_at_a_time, succeeds, wait_held
 
 PROTECT = {"evictions": True}
 
@@ -20,10 +19,6 @@ def leader_and_standby(scene, webhooks):
     leader = scene.start_controller(webhooks=webhooks, leader_elect=True)
     eventually(lambda: leader.metric("rollout_leader"))
     return leader, scene.start_controller(webhooks=webhooks, leader_elect=True)
-
-
-def one_at_a_time(*pods):
-    return [f"{hook} {pod}" for pod in pods for hook in ("before", "after")]
 
 
 def test_a_drain_takes_the_leader_through_gates_hand_over_and_hooks(scene, controller, database, drain):
@@ -105,10 +100,12 @@ def test_a_drain_that_is_given_up_puts_the_pod_back_in_service(scene, controller
     given_up, database.healthy = time.monotonic(), True
     eventually(lambda: database.story() == ["before db-1"])
 
-    eventually(lambda: database.story() == one_at_a_time("db-1"), ABANDONED_AFTER.total_seconds() + 20)
-    assert time.monotonic() - given_up > 90 and scene.uid("db-1") == uid
+    eventually(lambda: database.story() == one_at_a_time("db-1"))
+    assert 15 < time.monotonic() - given_up < 30 and scene.uid("db-1") == uid
     assert "evictions" not in scene.wait_status(phase="Complete")
-    assert scene.events("EvictionWithdrawn")
+    eventually(lambda: scene.events("EvictionWithdrawn"))
+
+    scene.api.delete("Pod", "db-1")  # Until then the request is remembered, in case its drainer is a slow one.
     eventually(lambda: "annotations" not in scene.rollout()["metadata"])
 
 
@@ -235,10 +232,16 @@ def test_a_dry_run_another_set_an_allowed_pod_and_a_pause_hold_nothing(scene, co
     eventually(lambda: database.story() == one_at_a_time("db-1"))
 
 
-@pytest.mark.slow
-def test_the_first_request_is_admitted_if_the_pod_is_ready_to_go_at_once(scene, controller):
-    scene.given(protect=PROTECT)
-    assert evict(scene, "db-1").status_code == 201
+def test_a_controller_that_may_not_read_nodes_still_hands_over(scene, webhooks, database):
+    """As in the install for one namespace, whose Roles cannot grant that."""
+    controller = scene.start_controller(webhooks=webhooks, without=[("get", "nodes")])
+    scene.given(**database.spec())
+
+    evict_when_admitted(scene, "db-0")
+
+    eventually(lambda: database.story() == ["hand-over db-0", *one_at_a_time("db-0")])
+    assert controller.metric("rollout_api_requests_total", code="403")
+    assert scene.condition("Configured").get("status") != "False"
 
 
 @pytest.mark.slow

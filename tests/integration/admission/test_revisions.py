@@ -34,7 +34,7 @@ def lose(scene, *pods):
     return [scene.wait_pod(pod) for pod in pods]
 
 
-def test_at_a_step_each_lost_pod_keeps_its_revision_and_a_new_one_gets_the_newest(scene, controller):
+def test_at_a_step_each_lost_pod_keeps_its_revision_and_a_new_one_gets_the_last_complete(scene, controller):
     scene.given(protect=PROTECT, steps=[{"pods": 1}])
     scene.release("db:2")
     scene.wait_status(reason="AwaitingPromotion")
@@ -42,11 +42,11 @@ def test_at_a_step_each_lost_pod_keeps_its_revision_and_a_new_one_gets_the_newes
     lose(scene, "db-0", "db-2")
     assert scene.images() == ["db:1", "db:1", "db:2"]
     scene.scale(4)
-    scene.wait_pod("db-3", "db:2")
+    scene.wait_pod("db-3", "db:1")
 
     scene.edit_rollout(steps=None)
     scene.wait_rolled("db:2")
-    assert scene.removed() == ["db-2", "db-1", "db-0"]
+    assert scene.removed() == ["db-2", "db-3", "db-1", "db-0"]
 
 
 @pytest.mark.slow
@@ -73,6 +73,9 @@ def test_a_failed_release_gets_no_further_pod_and_an_undo_still_works(scene, con
 
     lose(scene, "db-0")
     assert scene.images() == ["db:1", "db:1", "db:crash"]
+    scene.scale(6)  # as an autoscaler would
+    for pod in ("db-3", "db-4", "db-5"):
+        scene.wait_pod(pod, "db:1", ready=True)
 
     scene.release("db:1")
     scene.wait_rolled("db:1")

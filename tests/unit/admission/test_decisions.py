@@ -144,6 +144,13 @@ def test_a_request_that_no_leader_takes_up_is_admitted_after_a_minute(board):
     assert [ask(board, after=seconds) for seconds in (0, 5, 59, 1)] == ["held", "held", "held", "unguarded"]
 
 
+def test_the_time_in_which_a_request_had_lapsed_does_not_count_as_unattended(board):
+    board.answers["healthy"] = FAIL
+    assert [ask(board), ask(board, after=0.1)] == ["held", "held"]
+    run_for(board, 300)
+    assert [ask(board), ask(board, after=0.1)] == ["held", "held"]
+
+
 def test_failing_reconciles_hold_it_for_a_minute_from_when_they_began(board):
     def fail():
         board.status = replace(board.status, reason=Reason.RECONCILE_ERROR)
