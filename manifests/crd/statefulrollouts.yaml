@@ -2528,6 +2528,17 @@ spec:
                     predecessor:
                       description: 'If the chosen pod is a successor that was never done: the UID of the pod before it.'
                       type: string
+                    predecessorCause:
+                      description: Why that pod was replaced.
+                      type: string
+                      enum:
+                      - Release
+                      - Fix
+                      - Repair
+                      - Eviction
+                      - Override
+                      - External
+                      - Relapse
                     successor:
                       description: The successor's UID, once it has been available.
                       type: string
@@ -2604,7 +2615,10 @@ spec:
                           type: string
                           format: date-time
                         gatedOn:
-                          description: A digest of the spec and the other pods when the gates passed.
+                          description: Digests of the spec and the pods when the gates passed.
+                          type: string
+                        candidateUid:
+                          description: The candidate's UID.
                           type: string
                     passedChecks:
                       description: The gates that passed when it was let go.
@@ -2678,7 +2692,10 @@ spec:
                           type: string
                           format: date-time
                         gatedOn:
-                          description: A digest of the spec and the other pods when the gates passed.
+                          description: Digests of the spec and the pods when the gates passed.
+                          type: string
+                        candidateUid:
+                          description: The candidate's UID.
                           type: string
               releaseHooks:
                 description: Present for as long as the afterRelease hooks are owed.

@@ -88,7 +88,8 @@ class HandoverStatus(View):
     moved_at: Annotated[datetime | None, Doc(description="When another pod was seen to lead.")] = None
     leader: Annotated[str, Doc(description="That pod, which need not be the candidate.")] = ""
     failed_at: Annotated[datetime | None, Doc(description="When this attempt failed, or was undone.")] = None
-    gated_on: Annotated[str, Doc(description="A digest of the spec and the other pods when the gates passed.")] = ""
+    gated_on: Annotated[str, Doc(description="Digests of the spec and the pods when the gates passed.")] = ""
+    candidate_uid: Annotated[str, Doc(description="The candidate's UID.")] = ""
 
 
 class Leadership(View):
@@ -128,6 +129,7 @@ class Replacement(View):
     predecessor: Annotated[
         str, Doc(description="If the chosen pod is a successor that was never done: the UID of the pod before it.")
     ] = ""
+    predecessor_cause: Annotated[Cause | None, Doc(description="Why that pod was replaced.")] = None
     successor: Annotated[str, Doc(description="The successor's UID, once it has been available.")] = ""
     ready_at: Annotated[datetime | None, Doc(description="When the successor was seen to turn ready.")] = None
     drained: Annotated[bool, Doc(description="A beforePod hook has begun, so afterPod is owed in any case.")] = False

@@ -39,7 +39,7 @@ def _release(step, moment):
     pod, forward = step.pod, step.pod.revision != "rejected"
     if moment.window_closed:
         yield "the window is closed"
-    if forward and not moment.release.prepared:
+    if forward and not (moment.release.prepared or moment.outage):
         yield "beforeRelease has not run"
     if forward and pod.ready and moment.release.analysis_holds:
         yield "the latest measurement did not pass"

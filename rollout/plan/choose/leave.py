@@ -41,6 +41,7 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
         failed_checks=pod.name in health.failing or bool(earlier and earlier.failed_checks),
         drained=isinstance(earlier, Undraining),
         predecessor=earlier.predecessor if isinstance(earlier, Undraining) else earlier.uid if earlier else "",
+        predecessor_cause=phases.never_done(earlier),
         passed_checks=tuple(sorted(health.passed)),
         witnesses=earlier.witnesses if earlier else (),
         generations=obs.generations,
@@ -51,17 +52,20 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
 def hand_over(situation: Situation, record: Leaving, candidate: Member) -> Leaving:
     obs, earlier = situation.obs, situation.leadership.handovers.get(record.uid)
     attempt, failure = (earlier.attempt + 1, earlier.failure) if earlier else (1, "")
-    gated_on = "" if record.cause is Cause.OVERRIDE else digest(obs.circumstances(without=record.pod))
-    status = HandoverStatus(attempt, candidate.name, obs.now, len(situation.health.leaders), failure, gated_on=gated_on)
+    gated_on = "" if record.cause is Cause.OVERRIDE else handover.circumstances(obs, record.pod)
+    status = HandoverStatus(attempt, candidate.name, obs.now, len(situation.health.leaders), failure)
+    status = replace(status, gated_on=gated_on, candidate_uid=candidate.uid)
     return enter(record, HandingOver, obs.now, handover=status, run=record.run or digest(record.uid, obs.now))
 
 
 def proceed(situation: Situation, pod: Facts, record: Leaving) -> Leaving:
     """The next step of a chosen pod that nothing holds, and that need not hand leadership over."""
     obs = situation.obs
-    lost = pod.member.down or (pod.cause is Cause.FIX and obs.now >= recovering_until(obs, pod.member))
+    overdue = pod.cause is Cause.FIX and obs.now >= recovering_until(obs, pod.member)
+    lost = pod.member.down or pod.member.never_started or overdue
     if hooks.owed(obs, record) and not (lost or pod.broken_member or obs.overrides.get(pod.name)):
-        return enter(record, Draining, obs.now, drained=True, clock=None)
+        was_ready = record.was_ready if record.drained else pod.member.ready
+        return enter(record, Draining, obs.now, drained=True, was_ready=was_ready, clock=None)
     until = pod.gated_until or (situation.health.passed_at or obs.now) + GATES_KEEP
     if isinstance(record, Removing) and record.granted_until and until < record.granted_until + RENEWED_AFTER:
         until = record.granted_until

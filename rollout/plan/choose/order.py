@@ -43,7 +43,8 @@ def line_up(situation: Situation) -> Queue:
                 down.append((member.statefulset, member.ordinal, member.name))
             else:
                 # A ready pod waits for the unready ones of every set, so it must not stand before them.
-                turn = (not _under_way(situation, pod.name), pod.led, not never_done(pod.record))
+                # A pod that is away has a place in the budget, which the others wait for, even if it leads.
+                turn = (not _under_way(situation, pod.name), not pod.away, pod.led, not never_done(pod.record))
                 urgent.append(((pod.serving, not unfinished, position, _ordinal(situation, pod), turn), pod.name))
     urgent.sort(key=lambda pair: pair[0])
     exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]

@@ -83,7 +83,8 @@ def leader_last(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     if not pod.led:
         return behind(pod, batch.leading, "leader", "")
     out = (each for each in batch.out_beside(pod) if not isinstance(each.record, Stranded))
-    return behind(pod, (each for each in out if each.removed or not each.member.withheld), "leads", "")
+    comes_back = (each for each in out if not each.member.withheld or (each.removed and not pod.holds_back_its_set))
+    return behind(pod, comes_back, "leads", "")
 
 
 def hooks(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:

@@ -82,7 +82,7 @@ class Situation:
         obs, health, name, record = self.obs, self.health, member.name, self.records.get(member.name)
         serving, led, pod = counts_as_ready(member, record), name in self.led, member.pod
         unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
-        newborn = unready_at_birth and record is not None and never_done(record) and record.cause is not Cause.EXTERNAL
+        newborn = unready_at_birth and never_done(record) not in (None, Cause.EXTERNAL)
         back = isinstance(record, Successor) and record.successor and not hooks.owed(obs, record)
         unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
@@ -117,7 +117,7 @@ class Situation:
         if member.name in obs.overrides:
             return Cause.OVERRIDE
         # After a drain it may be outdated on purpose: protect.revisions has given it its old template.
-        fix = newborn and member.outdated and (member.rejected or not (record and record.cause is Cause.EVICTION))
+        fix = newborn and member.outdated and (member.rejected or never_done(record) is not Cause.EVICTION)
         # A fix takes the pod sooner than a drain could, whose gates may be failing over the rejected revision.
         if member.name in obs.evictions and not (fix and member.rejected and not (obs.spec.paused or self.failure)):
             return Cause.EVICTION

@@ -34,7 +34,8 @@ def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence],
     awaited = (replace(each, pod=name) if each and each.why == "gate-failed" else each for name, each in checks.items())
     handing_over = (of_record(obs, record) for record in choice.records.values() if handover.in_progress(record))
     removing = Hold("removing", others=tuple(r.pod.metadata.name for r in choice.removals)) if choice.removals else None
-    return most_telling([hook, *handing_over, *awaited, removing, *(of_record(obs, r) for r in moving.values())])
+    starting = (of_record(obs, record) for name, record in moving.items() if name not in obs.rejected)
+    return most_telling([hook, *handing_over, *awaited, removing, *starting])
 
 
 def of_record(obs: Observation, record: Record) -> Hold | None:

@@ -90,11 +90,11 @@ def _back_in_service(obs: Observation, record: Undraining, member: Member) -> Re
 
 def as_successor(obs: Observation, record: Leaving | Undraining, phase: type[Successor]) -> Successor | None:
     """A successor that was chosen again, and stays after all, gets back the place that it had."""
-    if not record.predecessor:
+    if not (cause := phases.never_done(record)):
         return None
-    member = obs.member(record.pod)
-    revision = member.pod.revision if member.pod else record.revision
-    return enter(record, phase, obs.now, uid=record.predecessor, clock=None, successor=member.uid, revision=revision)
+    pod, record = obs.member(record.pod).pod, replace(record, uid=record.predecessor, cause=cause, clock=None)
+    successor, revision = (pod.metadata.uid, pod.revision) if pod else ("", record.revision)
+    return enter(record, phase, obs.now, successor=successor, revision=revision)
 
 
 def _only_debts(obs: Observation, record: Record, member: Member) -> Record | None:

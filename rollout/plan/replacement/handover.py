@@ -39,7 +39,13 @@ def gated_until(obs: Observation, record: Record | None) -> datetime | None:
         return None
     # Of an earlier controller's attempt, it is not known when it ended.
     until = (status.moved_at if status.started_at >= obs.snapshot.in_charge_since else status.started_at) + GATES_KEEP
-    return until if obs.now < until and status.gated_on == digest(obs.circumstances(without=record.pod)) else None
+    # The pod itself may turn unready over its hand-over. If it turns available, that is a change like any other.
+    now = obs.circumstances(without="" if obs.member(record.pod).available else record.pod)
+    return until if obs.now < until and digest(now) in status.gated_on.split() else None
+
+
+def circumstances(obs: Observation, pod: str) -> str:
+    return f"{digest(obs.circumstances())} {digest(obs.circumstances(without=pod))}"
 
 
 def action(obs: Observation, record: Record | None) -> HandoverRun | None:
@@ -48,7 +54,9 @@ def action(obs: Observation, record: Record | None) -> HandoverRun | None:
     if spec is None or record is None or status is None or not in_progress(record):
         return None
     leader, heir = obs.member(record.pod).pod, obs.member(status.candidate).pod
-    if leader is None or heir is None or (status.started_at < obs.snapshot.in_charge_since and not spec.job):
+    if leader is None or heir is None or status.candidate_uid not in ("", heir.metadata.uid):
+        return None
+    if status.started_at < obs.snapshot.in_charge_since and not spec.job:
         return None
     run, rollout = f"{record.run}/{status.attempt}", obs.snapshot.rollout.metadata
     return HandoverRun((run, "handover"), spec, run, leader, heir, rollout.name, rollout.uid, len(obs.members))

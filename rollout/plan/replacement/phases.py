@@ -37,6 +37,7 @@ class _StillThere(_Phase, frozen=True, kw_only=True):
     was_ready: bool = False
     drained: bool = False
     predecessor: str = ""
+    predecessor_cause: Cause | None = None
     handover: HandoverStatus | None = None
     passed_checks: tuple[str, ...] = ()
 
@@ -157,9 +158,11 @@ def encode(record: Record) -> Replacement:
     return Replacement(stage=stage, state=record.state, **asdict(record))
 
 
-def never_done(record: Record | None) -> bool:
-    """Whether the pod is a successor of ours that has not become done, and so still has its place."""
-    return record is not None and bool(record.uid if isinstance(record, Successor) else record.predecessor)
+def never_done(record: Record | None) -> Cause | None:
+    """If the pod is a successor that has not become done, and so still has its place: why the one before it went."""
+    if record is None or isinstance(record, Successor):
+        return record.cause if record and record.uid else None
+    return (record.predecessor_cause or record.cause) if record.predecessor else None
 
 
 def out_of_service(record: Record | None) -> bool:

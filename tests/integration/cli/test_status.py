@@ -32,6 +32,17 @@ def test_a_viewer_sees_each_pod_the_step_and_what_it_waits_for(scene, run, as_js
     assert statefulset["pods"][2]["revision"] == status["targets"][0]["updateRevision"]
 
 
+def test_status_and_wait_name_a_readiness_gate_that_is_never_set(scene, run):
+    scene.given()
+    gates = [{"conditionType": "example.com/in-load-balancer"}]
+    scene.api.patch("StatefulSet", "db", {"spec": {"template": {"spec": {"readinessGates": gates}}}})
+    scene.wait_status(mentions="Pod db-2 waits for its readiness gate example.com/in-load-balancer")
+
+    assert "example.com/in-load-balancer" in run("status", "db").stdout
+    for kind in ("sro/db", "statefulset/db", "pod/db-2"):
+        assert "example.com/in-load-balancer" in run("wait", kind, "--timeout=1s", code=1).output
+
+
 def test_the_table_is_for_the_contexts_namespace_or_for_all(scene, run, as_json):
     assert "There is no StatefulRollout in this namespace" in run("status").stderr
     assert as_json("status") == {"items": []}

@@ -214,3 +214,16 @@ def test_a_hint_can_be_pasted_and_acts_where_the_command_did(cluster, scene, run
     program, *words = shlex.split(run("pause", "db", *flags, kubeconfig="absent").stdout.split("`")[1])
     assert program == "rollout" and run(*words, kubeconfig="absent").stdout == "Resumed db.\n"
     assert "`rollout resume db`" in run("pause", "db").stdout
+
+
+def test_a_failure_outlives_the_pod_that_is_scaled_away_until_a_retry(scene, run):
+    scene.given(replicas=4, progressDeadline="2s")
+    scene.release("db:crash")
+    scene.wait_status(phase="Failed")
+
+    scene.scale(3)
+
+    scene.wait_status(phase="Failed", mentions="Pod db-3 has failed on this template")
+    scene.stays_removed(["db-3"])
+    run("retry", "db")
+    scene.wait_pod("db-2", "db:crash")

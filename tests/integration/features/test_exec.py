@@ -1,6 +1,7 @@
 """Commands in pods, through the real API server, and what each outcome means to each use of a check."""
 
 import sys
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -12,6 +13,7 @@ from rollout.model.workloads import template_digest
 from rollout.sandbox.streams import Exit
 from tests.harness import eventually, matching, pod_ip
 from tests.harness.processes import children, has_loaded_cel
+from tests.integration.admission.support import OtherWebhook
 from tests.integration.features.application import PRIVATE
 from tests.integration.features.probing import Probing, access_rules
 from tests.unit.specs import MANY_VALUES, SLOW
@@ -55,6 +57,20 @@ def test_arguments_arrive_as_written_but_for_our_variables(scene, programs, prob
     )
     assert probing.hook(exec=RUN).passed and probing.hook(exec={**RUN, "container": "main"}).passed
     assert [call.container for call in programs.calls[3:]] == ["sidecar", "main"]
+
+
+def test_a_command_runs_in_the_templates_container_and_not_in_a_proxy_that_a_mesh_has_put_first(scene, programs):
+    proxy = [{"op": "add", "path": "/spec/containers/0", "value": {"name": "proxy", "image": "proxy:1"}}]
+    scene.start_controller(extra_rules=access_rules())
+    programs.answer = lambda call: Exit(127)
+    with closing(OtherWebhook(scene, "MutatingWebhookConfiguration", "mesh", "pods", lambda pod: proxy)):
+        scene.given(gates=[{"name": "whole", "exec": RUN}])
+    assert [each["name"] for each in scene.pod("db-0")["spec"]["containers"]] == ["proxy", "main"]
+
+    scene.release("db:2")
+
+    scene.wait_status(reason="GateFailed", mentions="exit code 127: the command is not found in container main")
+    assert {call.container for call in programs.calls} == {"main"}
 
 
 def test_each_failure_has_our_words_and_counts_against_the_release_only_if_it_may(programs, probing):

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from rollout.checks.commands import container_of
-from rollout.model.checks import GateCheck, Result
+from rollout.model.checks import GateCheck, HandoverRun, Result
 from rollout.model.probes import Exec
 from rollout.model.resource import next_retry
 from rollout.model.workloads import BudgetStatus
@@ -153,6 +153,35 @@ def test_a_successor_that_has_been_ready_while_no_controller_ran_gets_no_free_pa
     assert board.restart(after=60).removals == []
 
 
+@pytest.mark.parametrize("paused", [False, True])
+def test_nor_does_one_whose_predecessor_was_removed_by_someone_else(paused):
+    board = Board(gates=GATES, hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    board.put("db-2", "A:unready")
+    board.plan()
+    board.spec["paused"], board.answers["drain"] = paused, PASS
+    board.answers["green"] = FAIL
+    board.plan()
+    board.spec["paused"] = False
+    board.release("C")
+    assert (board.removes(), board.standing) == ([], "Blocked/GateFailed")
+
+
+def test_no_hook_waits_for_a_pod_that_has_never_started():
+    board = Board("A A A:creating", hooks=HOOKS)
+    assert (board.removes(), board.hooks_run) == (["db-2"], [])
+
+
+def test_a_leader_that_has_the_only_place_goes_before_the_unready_pods_that_wait_for_it():
+    board = Board("A A A", order=handing_over(), leader="db-0")
+    assert board.replace("unready") == ["db-2"]
+    board.put("db-1", "B:unready")
+    board.leaders = {"db-2"}
+    board.release("C")
+    assert board.roll() == "db-2, db-1, db-0"
+
+
 def test_nor_does_one_that_leads():
     board = Board(order=handing_over(), leader="db-0")
     board.replace("unready")
@@ -233,6 +262,13 @@ def test_after_a_refusal_every_other_candidate_gets_its_turn():
     assert attempts(board) == ["handover db-0 db-2", "handover db-0 db-1"]
 
 
+def test_a_hand_over_is_not_sent_again_to_the_successor_of_its_candidate():
+    board = stuck(None)
+    for word in ("-", "B:creating"):
+        board.put("db-1", word)
+        assert not any(isinstance(check, HandoverRun) for check in board.plan().checks.values())
+
+
 def test_leadership_goes_to_a_pod_whose_node_is_not_cordoned():
     board = Drained(order=handing_over(), leader="db-0", zones="x y z")
     board.cordoned = {"x", "y"}
@@ -275,6 +311,8 @@ def test_a_pass_that_is_older_than_15_s_lets_no_pod_go():
         (lambda board: board.wait(15), False),
         (lambda board: board.put("db-2", "B"), False),
         (lambda board: board.metadata.update(generation=2), False),
+        (lambda board: board.turn("db-0", "unready"), True),
+        (lambda board: board.turn("db-0"), False),
     ],
 )
 def test_the_pass_from_before_a_hand_over_counts_for_15_s_from_its_end_if_nothing_changes(meanwhile, goes):
@@ -291,6 +329,13 @@ def test_after_before_pod_the_gates_are_asked_again_although_a_hand_over_came_fi
     board = Board("A B B", order=handing_over(), leader="db-0", gates=GATES, hooks=HOOKS)
     board.answers["green"] = lambda check: FAIL if board.hooks_run else PASS
     assert (board.removes(), board.hooks_run) == ([], ["handover db-0 db-1", "drain db-0"])
+
+
+def test_a_pod_that_its_hand_over_has_made_unready_still_waits_for_the_gates_after_its_hook():
+    board = stuck(gates=GATES, hooks=HOOKS)
+    board.turn("db-0", "unready")
+    board.leaders, board.answers["green"] = {"db-1"}, FAIL
+    assert (board.removes(), board.hooks_run[-1], board.standing) == ([], "drain db-0", "Blocked/GateFailed")
 
 
 def test_a_pod_that_was_unready_before_its_hook_still_waits_for_the_gates():

@@ -31,6 +31,8 @@ class History:
         self.removed = {}  # by name, the pod that we last removed or let go, and when
         self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
+        self.surely_went_on = {}  # by name, the gates that had only just passed when its latest pod went
+        self.drained_at = {}  # by name, when its latest beforePod began
         self.last_passed = {}  # by check, when
         self.old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
         self.maybe_back, self.surely_back = set(), set()  # the names whose successor has been available
@@ -148,8 +150,8 @@ class History:
         """It knows nothing but what the sets and pods show."""
         # The deleted one has given up the hooks of pods that did not come back within the deadline.
         pods = self.world.members()
-        late = {name for name, pod in pods.items() if not (pod and pod.running) or self.now - pod.created < 10}
-        self.application.undrain({name for name, (_, at) in self.removed.items() if self.now - at >= DEADLINE} & late)
+        late = {name for name, pod in pods.items() if not (pod and self.surely_available(pod))}
+        self.application.undrain({name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late)
         self.forget(pods)
         for memory in (self.failed, self.seen_leading, self.lost_pods):
             memory.clear()
@@ -192,9 +194,10 @@ class History:
         self.sample()
 
     def sample(self):
-        now, members, before_pod = self.now, self.world.members(), self.application.before_pod
+        now, members = self.now, self.world.members()
+        drained = self.ready_at_hook & self.application.before_pod.keys()
         self.came_or_went |= {name: now for name, pod in members.items() if self._members.get(name, pod) is not pod}
-        serves = any(pod and (pod.serving or pod in before_pod) for pod in members.values())
+        serves = any(pod and (pod.serving or pod in drained) for pod in members.values())
         self.served = now if serves or self._serves else self.served
         self._members, self._serves = members, serves
         for name, (gone, _) in self.removed.items():

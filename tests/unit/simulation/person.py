@@ -25,6 +25,8 @@ class Person:
             self.story.retry()
         elif status.get("phase") == "Failed" and scaled_away:
             self.story.retry()
+        elif "Waiting for a pod to run" in status.get("message", "") and not self.world.sets["a"].replicas:
+            self.story.scale(1)
         elif advised(status) == self._advice and self._must_go(pod := self.world.pods.get(self._advice)):
             self.referee.seen["replaced by a person"] += 1
             self.story.override(pod)
@@ -59,6 +61,7 @@ class Person:
             step = step._replace(pod=step.pod._replace(revision="complete"))
         compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
         red = {gate.name for gate in moment.gates if history.last_passed.get(gate.name, 0) <= pod.created}
+        red &= history.surely_went_on.get(pod.name, set())
         closed = [gate for gate in moment.gates if gate.name not in self.referee.passing()]
         moment = moment._replace(
             spec=moment.spec._replace(

@@ -74,6 +74,8 @@ class Referee:
         step, moment = self.facts(act, pod, cause, **more)
         self.seen["overridden" if pod.override else act.value] += 1
         self._passed_for[pod] |= self.passing()
+        if act in (Act.REMOVE, Act.GRANT):
+            self.history.surely_went_on[pod.name] = {gate.name for gate in moment.gates if gate.passed_ago < 1.5}
         self._complain(judge(step, moment))
         return step, moment
 
@@ -103,6 +105,7 @@ class Referee:
 
     def before_pod(self, pod):
         self._judge(Act.BEFORE_POD, pod, self._cause(pod))
+        self.history.drained_at[pod.name] = self.now
         self.history.ready_at_hook |= {pod} if pod.serving else set()
 
     def removal(self, pod, preconditions, evict):

@@ -299,7 +299,7 @@ class Story:
         for attempt in range(200):
             if set(self.world.images()) & set(BAD_IMAGES):
                 self.release("fixed" if attempt == 0 else "mended")
-            self.stage.run(5)
+            self.stage.run(4 + attempt % 4)  # Out of step with any pod that flaps.
             if self.referee.violations or self.finished():
                 return
             person.help()
@@ -311,13 +311,11 @@ class Story:
     def finished(self):
         status, application = self.stage.status, self.stage.application
         pods = self.world.members().values()
-        # A set without pods keeps its release open.
-        owed = application.prepared and all(each.replicas for each in self.world.sets.values())
         return (
             status.get("phase") == "Complete"
             and self.stage.status_is_current
             and all(pod and pod.serving and pod.image == pod.owner.image and not pod.override for pod in pods)
             and not any(pod.name in application.drained for pod in pods)
-            and not (owed or self.stage.webhooks.drains)
+            and not (application.prepared or self.stage.webhooks.drains)
             and not any(neighbour.history.outdated() for neighbour in self.stage.referees[1:])
         )
