@@ -2637,6 +2637,9 @@ spec:
                       description: Until when a drainer's eviction is admitted.
                       type: string
                       format: date-time
+                    lastHealthy:
+                      description: Its budget needs no pod, yet refuses this one once our hook has made it unready.
+                      type: boolean
               leadership:
                 description: Who led, while any pod is to go.
                 type: object

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
@@ -120,9 +121,16 @@ class Drains:
                         requests = eviction_requests(rollout.metadata) | {pod[1]: decision.note}
                         rollout = await self._store(rollout, requests)
                         self._failing.pop(key, None)
+                    if decision.delete:
+                        await self._delete(decision.delete)
                     return decision, int(rollout.metadata.resource_version) if rollout else 0
                 except Conflict:
                     continue
+
+    async def _delete(self, pod: Pod) -> None:
+        with suppress(NotFound):
+            options = {"preconditions": {"uid": pod.metadata.uid}}
+            await self._client.send("DELETE", PODS.path(*pod.metadata.key), options)
 
     async def tidy(self) -> None:
         """Drop the requests whose pod is gone or that are abandoned."""

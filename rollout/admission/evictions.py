@@ -49,6 +49,8 @@ class Decision:
     """The answer holds only once this is stored, on the version of the rollout that was judged."""
     is_new: bool = False
     """No drainer was waiting for this pod: none has asked, or the request had lapsed."""
+    delete: Pod | None = None
+    """Its budget would refuse it only because of our hook. Once it is terminating, no budget is asked."""
 
 
 def unguarded(rollout: Rollout, why: str) -> Answer:
@@ -118,12 +120,13 @@ def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, no
     granted_until = replacement.granted_until if replacement else None
     if replacement and granted_until and now < granted_until:
         entered_at = replacement.entered_at or replacement.since
+        delete = pod if replacement.last_healthy and not pod.ready else None
         if request.admitted_at is None or request.admitted_at <= entered_at:
             # The leader's clock may be ahead of ours.
             admitted_at = max(now, entered_at + timedelta(milliseconds=1))
-            return Decision(ADMITTED, replace(request, last_at=now, admitted_at=admitted_at))
+            return Decision(ADMITTED, replace(request, last_at=now, admitted_at=admitted_at), delete=delete)
         if now - request.admitted_at < ADMITTED_FOR:
-            return Decision(ADMITTED)
+            return Decision(ADMITTED, delete=delete)
         why = "it was admitted, but something else has refused it, such as a PodDisruptionBudget"
     else:
         why = waiting.message if waiting and not granted_until else "the controller has yet to look at it"

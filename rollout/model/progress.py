@@ -144,6 +144,9 @@ class Replacement(View):
     ] = ()
     generations: Annotated[str, Doc(description="A digest of the rollout's and the sets' generations then.")] = ""
     granted_until: Annotated[datetime | None, Doc(description="Until when a drainer's eviction is admitted.")] = None
+    last_healthy: Annotated[
+        bool, Doc(description="Its budget needs no pod, yet refuses this one once our hook has made it unready.")
+    ] = False
 
     @property
     def statefulset(self) -> str:

@@ -27,7 +27,7 @@ def refusal(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool)
         floor(pod, situation, batch)
         or leader(pod, situation, batch, hands_over=hands_over)
         or (None if hands_over else budget(pod, situation, batch))
-        or gates(pod, situation)
+        or gates(pod, situation, batch)
     )
 
 
@@ -78,15 +78,18 @@ def leader(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) 
     last, health = situation.obs.spec.order.last, situation.health
     if last is None or health.lookup_pending:
         return LOOKING_UP if last else None
-    alone = not any(peer.ready or peer.name in batch.replaced for peer in situation.peers(pod))
     unready_follower = pod.follows and not pod.serving and not pod.led
-    if alone or unready_follower or (pod.member.rejected and pod.long_silent):
+    if _alone(pod, situation, batch) or unready_follower or (pod.member.rejected and pod.long_silent):
         return None
     if not health.leaders:
         return health.no_leader
     if last.handover and pod.led and not hands_over:
         return Hold("no-candidate" if pod.leads else "silent-leader", pod.name, rule="handover")
     return None
+
+
+def _alone(pod: Facts, situation: Situation, batch: Batch) -> bool:
+    return not any(peer.ready or peer.name in batch.replaced for peer in situation.peers(pod))
 
 
 def budget(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -104,7 +107,7 @@ def budget(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     return None
 
 
-def gates(pod: Facts, situation: Situation) -> Hold | None:
+def gates(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """A member goes only on gates that passed after the last change, the last of them within 15 s."""
     if pod.gated_until:  # They passed before its hand-over, which has only just ended.
         return None
@@ -112,6 +115,8 @@ def gates(pod: Facts, situation: Situation) -> Hold | None:
         return None
     witnesses = pod.record.witnesses if pod.record else ()
     for failure in situation.health.failures:
+        if failure.hold is situation.health.no_leader and _alone(pod, situation, batch):
+            continue  # A pod that does not tell its role is the Leader row's business.
         since_it_came = not failure.pods and not failure.inconclusive and failure.check in witnesses
         if not (pod.member.rejected and (failure.only_on(situation.obs.rejected) or since_it_came)):
             return failure.hold

@@ -60,7 +60,8 @@ def timers(situation: Situation, choice: Choice, owed: ReleaseHooks | None) -> I
     for record in choice.records.values():
         member = obs.member(record.pod)
         yield from (clocks.next_tick(obs, record.clock), handover.gated_until(obs, record))
-        yield clocks.next_tick(obs, record.blame) if isinstance(record, Successor) else None
+        if isinstance(record, Successor):
+            yield from (clocks.next_tick(obs, record.blame), record.entered_at + obs.deadline)
         yield record.since + obs.deadline if obs.deleting else None
         yield leave.recovering_until(obs, member) if record.cause is Cause.FIX and member.outdated else None
         yield handover.hold(obs, record.pod, status).until if (status := handover.of(record)) else None

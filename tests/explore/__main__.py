@@ -27,7 +27,9 @@ def main(settings, minutes, states, upsets, jobs):
         share = ((states or inf) - sum(each.states for each in outcomes)) / to_come
         # The keys of checks hold hashes of strings, which only forked processes agree on.
         with multiprocessing.get_context("fork").Pool(jobs) as pool:
-            outcome = explore(setting, upsets=upsets, states=share, seconds=seconds, each=partial(pool.imap, chunksize=4))
+            outcome = explore(
+                setting, upsets=upsets, states=share, seconds=seconds, each=partial(pool.imap, chunksize=4)
+            )
         outcomes.append(outcome)
         reach = f"every story with {upsets} upsets" if outcome.exhausted else "not exhausted"
         print(f"{setting}: {outcome.states} states, depth {outcome.depth}, {outcome.seconds:.0f} s, {reach}")

@@ -4,8 +4,8 @@ import pickle
 from datetime import timedelta
 from functools import partial
 
-from rollout.model.resource import next_retry, promotion
 from rollout.model.checks import Result
+from rollout.model.resource import next_retry, promotion
 from tests.explore import controller
 from tests.explore.settings import DEADLINE
 from tests.explore.world import CRASHING, FIRST, GOOD, SICK, World

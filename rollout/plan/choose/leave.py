@@ -66,10 +66,14 @@ def proceed(situation: Situation, pod: Facts, record: Leaving) -> Leaving:
     if hooks.owed(obs, record) and not (lost or pod.broken_member or obs.overrides.get(pod.name)):
         was_ready = record.was_ready if record.drained else pod.member.ready
         return enter(record, Draining, obs.now, drained=True, was_ready=was_ready, clock=None)
+    if pod.cause is not Cause.EVICTION:
+        return enter(record, Removing, obs.now, granted_until=None, last_healthy=False)
     until = pod.gated_until or (situation.health.passed_at or obs.now) + GATES_KEEP
     if isinstance(record, Removing) and record.granted_until and until < record.granted_until + RENEWED_AFTER:
         until = record.granted_until
-    return enter(record, Removing, obs.now, granted_until=until if pod.cause is Cause.EVICTION else None)
+    last = any(each.needs_no_pod and each.status.current_healthy <= 1 for each in situation.budgets_over(pod))
+    last_healthy = last and record.drained and pod.serving
+    return enter(record, Removing, obs.now, granted_until=until, last_healthy=last_healthy)
 
 
 def recovering_until(obs: Observation, member: Member) -> datetime:

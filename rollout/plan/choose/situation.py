@@ -139,10 +139,12 @@ class Situation:
     def budgets_of(self, pod: Facts) -> list[DisruptionBudget]:
         """A drainer's eviction meets the budgets whatever the spec says."""
         respected = pod.cause is Cause.RELEASE and self.obs.spec.respect_disruption_budgets
-        budgets = [each for each in self.obs.snapshot.budgets if pod.member.pod and each.selects(pod.member.pod)]
+        budgets = self.budgets_over(pod) if respected or pod.cause is Cause.EVICTION else []
         # A budget that needs no pod has let this one go, but Kubernetes would not evict it now that it is unready.
-        needed = [each for each in budgets if not (pod.unready_from_our_hook and each.needs_no_pod)]
-        return budgets if pod.cause is Cause.EVICTION else needed if respected else []
+        return [each for each in budgets if not (pod.unready_from_our_hook and each.needs_no_pod)]
+
+    def budgets_over(self, pod: Facts) -> list[DisruptionBudget]:
+        return [each for each in self.obs.snapshot.budgets if pod.member.pod and each.selects(pod.member.pod)]
 
     @cached_property
     def step_room(self) -> float:

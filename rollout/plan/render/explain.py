@@ -13,7 +13,7 @@ from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.render.words import WORDS, command, explain, one_line, say
 from rollout.plan.replacement import handover, hooks
-from rollout.plan.replacement.evidence import Evidence
+from rollout.plan.replacement.evidence import Evidence, Finding
 from rollout.plan.replacement.phases import Record, Records, Removing, Stranded, Successor
 from rollout.plan.snapshot import Explanation, Notice
 
@@ -30,7 +30,8 @@ def most_telling(holds: Iterable[Hold | None]) -> Hold | None:
 def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence], hook: Hold | None) -> Hold | None:
     """What the open replacements do. A check that a successor waits for is told of that pod, wherever it fails."""
     moving = {name: r for name, r in choice.records.items() if name not in choice.holds and not isinstance(r, Stranded)}
-    checks = {name: found.check for name, found in evidence.items() if isinstance(moving.get(name), Successor)}
+    own = {name: found for name, found in evidence.items() if found.finding is not Finding.AWAITS_FIXES}
+    checks = {name: found.check for name, found in own.items() if isinstance(moving.get(name), Successor)}
     awaited = (replace(each, pod=name) if each and each.why == "gate-failed" else each for name, each in checks.items())
     handing_over = (of_record(obs, record) for record in choice.records.values() if handover.in_progress(record))
     removing = Hold("removing", others=tuple(r.pod.metadata.name for r in choice.removals)) if choice.removals else None
@@ -63,7 +64,8 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
     # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
     suspected = {check for record in successors for check in record.witnesses}
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
-    settling = any(not isinstance(record, Stranded) for record in successors) and not failed
+    recent = (r for r in successors if obs.now < r.entered_at + obs.deadline or (r.clock and r.clock.running_since))
+    settling = any(not isinstance(record, Stranded) for record in recent) and not failed
 
     def at_fault(member: Member) -> bool:
         if member.name in obs.evictions and not member.outdated:

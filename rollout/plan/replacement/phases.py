@@ -60,6 +60,7 @@ class Draining(_StillThere, frozen=True, kw_only=True):
 class Removing(_StillThere, frozen=True, kw_only=True):
     state = State.REMOVING
     granted_until: datetime | None = None
+    last_healthy: bool = False
     hooks_done: tuple[str, ...] = ()
 
 

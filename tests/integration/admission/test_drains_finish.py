@@ -63,6 +63,28 @@ def test_two_rollouts_under_one_budget_take_their_pods_out_of_service_one_after_
     assert fewest_in_service(scene, since=whole) == 3
 
 
+def test_a_lone_pod_that_its_hook_makes_unready_is_drained_under_a_budget_that_needs_no_pod(scene, drain):
+    def answer(call):
+        scene.set_ready(call.pod, call.path == "/after")
+        eventually(
+            lambda: scene.api.items("PodDisruptionBudget")[0]["status"]["currentHealthy"] == len(app.called("after"))
+        )
+        return 200
+
+    with closing(Application(scene.namespace, ("db-0",))) as app:
+        app.answer, hooks = answer, {"beforePod": [app.check("before")], "afterPod": [app.check("after")]}
+        scene.create_set("db", 1)
+        scene.create_rollout(protect={"evictions": True}, hooks=hooks)
+        scene.wait_status(phase="Complete")
+        scene.create_budget()
+        uid = scene.uid("db-0")
+
+        assert succeeds(drain("db-0"))
+
+        assert app.called("before") == ["before db-0"]
+        assert uid not in [pod["metadata"]["uid"] for pod in scene.api.items("Pod")]
+
+
 def test_a_pod_that_has_never_started_is_admitted_past_a_gate_that_misses_it(scene, database):
     scene.given(**database.spec())
     scene.create_budget(maxUnavailable=0)

@@ -69,8 +69,7 @@ def draw(number):
         leader = chance.choice(["", f"{name}-{chance.randrange(replicas)}"])
         sets[name] = Set(replicas, policy, chance.randint(1, 3), chance.choice(["", "ready", "unready"]), leader)
     pods = pods_of(sets)
-    # A budget that keeps no pod refuses the last unready one, which docs/drains.md lists as a limit.
-    spare = min(chance.choice([0, 1, 1, 1, 1, 2, 2]), len(pods) - 1)
+    spare = chance.choice([0, 1, 1, 1, 1, 2, 2, len(pods)])
     budget = chance.choice([{"maxUnavailable": spare}, {"minAvailable": len(pods) - spare}])
     budget["unhealthyPodEvictionPolicy"] = chance.choice(["IfHealthyBudget", "AlwaysAllow"])
     sick = {pod: chance.choice(["unready", "crash"]) for pod in chance.sample(pods, chance.choice([0, 0, 1, 2]))}

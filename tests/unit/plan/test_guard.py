@@ -394,6 +394,24 @@ def test_a_lone_pod_that_its_hook_has_made_unready_is_deleted_since_kubernetes_w
     assert [removal.evict for removal in board.plan().removals] == [False]
 
 
+@pytest.mark.parametrize(("healthy", "desired", "granted"), [(0, 0, [True]), (2, 0, [False]), (0, 1, [])])
+def test_only_a_budget_that_needs_no_pod_has_its_last_healthy_one_deleted_for_a_drainer(healthy, desired, granted):
+    board = Drained("A", budgets=[1], hooks=HOOKS)
+    board.answers["drain"] = None
+    board.ask("db-0")
+    board.turn("db-0", "unready")
+    board.budgets[0].status = BudgetStatus(observed_generation=1, current_healthy=healthy, desired_healthy=desired)
+    board.answers.clear()
+    assert [each.last_healthy for each in board.plan().status.replacements if each.granted_until] == granted
+
+
+@pytest.mark.parametrize(("pods", "removed"), [("A", ["db-0"]), ("B A", [])])
+def test_a_pod_that_does_not_tell_its_role_goes_only_if_it_is_alone(pods, removed):
+    board = Board(pods, order=BY_HTTP)
+    board.answers["leader"] = Result(False, "no answer", failed=frozenset(board.pods))
+    assert board.removes() == removed
+
+
 def test_room_that_another_rollout_has_reserved_is_not_taken():
     other = Board({"other": "A"})
     other.plan()

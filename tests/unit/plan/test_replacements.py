@@ -298,7 +298,7 @@ def test_a_fixed_pod_is_not_late_over_gates_that_the_next_fix_is_to_mend():
     assert board.replace() == ["db-2"]
     board.plan()  # its removal of db-1 is not carried out
     board.wait(3600)
-    assert board.standing == "Blocked/GateFailed"
+    assert board.standing == "Blocked/OutsideWindow"
     board.wait(23 * 3600)
     assert (board.replace(), board.wait(599).restores) == (["db-1"], [])
     assert (board.wait(1).restores, board.status.phase) == ([], "Failed")  # The gate did not pass before the fix.

@@ -16,6 +16,7 @@ class History:
         self.name, self.world, self.application, self.spec = name, application.world, application, spec
         self.controller_since = 0.0  # None while no controller runs
         self.blind_until = 0.0  # the controller may have seen no pod change before this
+        self.deaf_until = 0.0  # one of its watches was late or dead
         self.hindered_until = 0.0  # one of its requests has failed
         self.changed = self.reshaped = 0.0  # when a template or the spec last changed; and the spec or the scale
         self.stirred = 0.0  # when anything last changed
@@ -229,7 +230,9 @@ class History:
         elif self.steady and "selector" in self.spec["order"]["last"] and self.now - self.stirred >= 1:
             self._see_leaders(leaders)
 
-    def tick(self, *, blind):
+    def tick(self, *, blind, deaf):
+        if deaf:
+            self.deaf_until = self.now + 1
         if blind:
             self.blind_until = self.now + 1
         self.sample()

@@ -119,7 +119,7 @@ class Referee:
         history = self.history
         deleted = not history.rollout or "deletionTimestamp" in history.rollout["metadata"]
         # A webhook that no controller has answered for a minute fails open.
-        hindered = max(history.blind_until, history.hindered_until) > self.now - 60
+        hindered = max(history.blind_until, history.deaf_until, history.hindered_until) > self.now - 60
         unattended = hindered and self.now - history.asked_for[pod] >= 60 and pod.uid not in _granted(history.status)
         cannot_work = history.status.get("obstacle") or not pod.owner_uid or pod.name not in pod.owner.names
         if deleted or cannot_work or unattended:

@@ -160,10 +160,12 @@ class Stage(logging.Handler):
 
     async def _tick(self):
         while True:
-            silent = "pods" in self.store.held or not any(s.kind == "pods" and not s.fate for s in self.store.streams)
+            heard = {stream.kind for stream in self.store.streams if not stream.fate} - self.store.held.keys()
             for referee in self.referees:
                 referee.world.tick()
-                referee.history.tick(blind=silent or self._process is None)
+                referee.history.tick(
+                    blind="pods" not in heard or self._process is None, deaf="statefulsets" not in heard
+                )
             self.webhooks.tick()
             for referee in self.referees:
                 if not referee.history.rollout:  # as a GitOps tool would

@@ -26,12 +26,15 @@ class Webhooks:
             elif now >= due:
                 self.drains[pod] = now + _RETRY
                 self.referee.history.asked_for.setdefault(pod, now)
-                if self._admit_eviction(pod) != "held" and not self.world.budget_refuses(pod):
+                decision = self._decide(pod)
+                if decision.delete:
+                    self.referee.require("budget", not self.world.health()[1], f"{pod.name} is deleted past its budget")
+                if decision.delete or (decision.answer.result != "held" and not self.world.budget_refuses(pod)):
                     self.referee.eviction(pod)
                     pod.terminating = True
                     self.world.publish()
 
-    def _admit_eviction(self, pod):
+    def _decide(self, pod):
         stored = self.store.rollout(self.referee.name)
         rollout = stored and msgspec.convert(stored, resource.Rollout)
         seen = msgspec.convert(self.store.objects["pods"][pod.name], workloads.Pod)
@@ -41,7 +44,7 @@ class Webhooks:
             noted = {"statefulrollout.io/evictions": msgspec.json.encode(requests).decode()}
             stored["metadata"]["annotations"] = stored["metadata"].get("annotations", {}) | noted
             self.store.save(stored)
-        return decision.answer.result
+        return decision
 
     def _admit_pod(self, each, name):
         if (stored := self.store.rollout(self.referee.name)) is None:
