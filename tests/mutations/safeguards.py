@@ -26,6 +26,11 @@ def _story(name):
     return f"tests/unit/simulation/test_written_stories.py::test_{name}"
 
 
+def _search(old, new, setting):
+    test = f"test_no_order_of_a_few_happenings_breaks_an_invariant_or_gets_stuck[{setting}]"
+    return Mutation("rollout/plan/guard.py", old, new, f"tests/unit/test_explore.py::{test}")
+
+
 _CONTROLLER = {
     "uid-precondition": Mutation(
         "rollout/controller/removal.py",
@@ -124,6 +129,16 @@ _REFEREE = {
         "Outcome.INCONCLUSIVE if result.inconclusive else ",
         "",
         _story("prometheus_is_away_while_a_good_release_is_analysed"),
+    ),
+}
+
+# So has the search, which is told no story.
+_SEARCH = {
+    "explore-leader": _search("        or leader(pod, situation, batch, hands_over=hands_over)\n", "", "handover"),
+    "explore-floor": _search("        floor(pod, situation, batch)\n        or ", "        ", "step"),
+    "explore-exposure": _search("(hold := exposure(pod, situation, batch))", "(hold := None)", "step"),
+    "explore-stuck": _search(
+        "if not pod.member.runs:\n        return None", "if True:\n        return LOOKING_UP", "ordered"
     ),
 }
 
@@ -277,4 +292,4 @@ _ROLLBACK = {
     ),
 }
 
-MUTATIONS = _CONTROLLER | _REFEREE | _STATES | _CLOCKS | _ROLLBACK
+MUTATIONS = _CONTROLLER | _REFEREE | _SEARCH | _STATES | _CLOCKS | _ROLLBACK

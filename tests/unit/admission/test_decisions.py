@@ -141,7 +141,7 @@ def test_a_pod_whose_member_is_lost_is_admitted_past_a_gate_that_misses_it(state
 
 
 def test_a_request_that_no_leader_takes_up_is_admitted_after_a_minute(board):
-    assert [ask(board, after=seconds) for seconds in (0, 5, 59, 1)] == ["held", "held", "held", "unguarded"]
+    assert [ask(board, after=seconds) for seconds in (0, 5, 20, 20, 19, 1)] == [*["held"] * 5, "unguarded"]
 
 
 def test_the_time_in_which_a_request_had_lapsed_does_not_count_as_unattended(board):
