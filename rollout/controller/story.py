@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rollout.controller.events import Recorder
 from rollout.controller.memory import Memory
 from rollout.controller.metrics import Metrics
-from rollout.model.progress import AnalysisStatus, Cause, Outcome, Release, Replacement, State
+from rollout.model.progress import AnalysisStatus, Cause, Outcome, Release, ReleaseState, Replacement, State
 from rollout.model.resource import Phase, Reason, RolloutStatus
 from rollout.model.text import count, some
 from rollout.plan.snapshot import Notice
@@ -36,9 +36,12 @@ def tell(events: Recorder, metrics: Metrics, memory: Memory) -> None:
 
     started = new.release is not None and (old.release is None or old.release.id != new.release.id)
     hidden = new.obstacle is not None or new.reason == Reason.RECONCILE_ERROR
+    # A pod that turns unwell at a step interrupts the pause, but the step still holds.
+    step = old.release.step if old.release and old.release.state is ReleaseState.AT_STEP else None
+    still_held = new.release is not None and new.release.held and new.release.step == step
     if started:
         everywhere("RolloutStarted", f"Updating {count(new.replicas or 0, 'pod')} to revision {_revisions(new)}")
-    elif old.phase is Phase.PAUSED and new.phase is not Phase.PAUSED and not hidden:
+    elif old.phase is Phase.PAUSED and new.phase is not Phase.PAUSED and not (hidden or still_held):
         events.post(memory, "RolloutResumed", "The rollout goes on")
     for reason, message in (*_of_evictions(old, new), *_of_records(old, new, metrics), *_of_analysis(old, new)):
         events.post(memory, reason, message)

@@ -39,7 +39,7 @@ def test_ci_runs_each_test_that_a_guarantee_or_a_mutation_names(tmp_path):
     """It is not marked slow, as it has to notice if CI leaves the slow tests out."""
     tests = run_by_ci(tmp_path)
     assert set(re.findall(r"`(test_\w+)`", PAGE)) - {test.partition("::")[2] for test in tests} == set()
-    assert {mutation.test for mutation in MUTATIONS.values()} - tests == set()
+    assert {mutation.test.partition("[")[0] for mutation in MUTATIONS.values()} - tests == set()
 
 
 def test_the_guarantees_are_numbered_in_order_and_each_names_tests():

@@ -14,7 +14,7 @@ from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import steps
 from rollout.plan.replacement.evidence import new_restarts
-from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Records, Successor
+from rollout.plan.replacement.phases import MOVING_CAUSES, Records, Successor
 from rollout.status import faults
 from rollout.status.pods import readiness_since
 
@@ -66,7 +66,7 @@ def note_successors(obs: Observation, release: Release, records: Records) -> Rel
     tries = dict(release.came_back_outdated)
     for earlier in obs.records.values():
         record, target = records.get(earlier.pod), obs.sets.get(earlier.statefulset)
-        if not (record and target and _on_purpose(earlier) and isinstance(record, Successor)):
+        if not (record and target and earlier.cause in MOVING_CAUSES and isinstance(record, Successor)):
             continue
         if earlier.revision == target.revision != record.revision and obs.member(record.pod).outdated:
             tries[record.pod] = tries.get(record.pod, 0) + 1
@@ -103,7 +103,7 @@ def note_predecessors(obs: Observation, release: Release, chosen: Iterable[Membe
 
 def updated_externally(obs: Observation, release: Release, records: Records, *, held: bool) -> Iterator[Member]:
     """The pods that someone else has just moved past a step, or onto a release that is `held` in another way."""
-    step = steps.current_step(obs, release)
+    step, since = steps.current_step(obs, release), obs.snapshot.in_charge_since
     if obs.going_back or not (held or (step and steps.room(obs, step) < 0)):
         return
     for target in obs.changed:
@@ -113,10 +113,6 @@ def updated_externally(obs: Observation, release: Release, records: Records, *, 
             record = records.get(member.name)
             # A pod that was gone when this controller took over may have been removed by the one before it.
             seen = record.since if record else member.pod and member.pod.metadata.creation_timestamp
-            ours = _on_purpose(record) or not seen or seen < obs.snapshot.in_charge_since + _TAKING_OVER
-            if member.ordinal in moved and not ours:
+            in_doubt = not seen or (release.started_at < since and seen < since + _TAKING_OVER)
+            if member.ordinal in moved and not (in_doubt or (record and record.cause in MOVING_CAUSES)):
                 yield member
-
-
-def _on_purpose(record: Record | None) -> bool:
-    return record is not None and record.cause in MOVING_CAUSES

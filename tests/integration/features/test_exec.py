@@ -69,7 +69,7 @@ def test_a_command_runs_in_the_templates_container_and_not_in_a_proxy_that_a_mes
 
     scene.release("db:2")
 
-    scene.wait_status(reason="GateFailed", mentions="exit code 127: the command is not found in container main")
+    scene.wait_status(reason="GateFailed", mentions="127: the command is not found or cannot be run in container main")
     assert {call.container for call in programs.calls} == {"main"}
 
 
@@ -181,5 +181,6 @@ def test_the_base_install_may_not_exec_and_says_what_to_bind(scene, programs):
 
 def test_a_revision_is_known_by_its_template_for_as_long_as_it_is_kept(scene, probing):
     digest = template_digest(scene.statefulset()["spec"]["template"])
-    assert probing.probe(RevisionCheck("key", probing.pods()[0].revision)) == Result(True, template=digest)
+    found = probing.probe(RevisionCheck("key", probing.pods()[0].revision))
+    assert found == Result(True, template=digest, containers=("main", "sidecar"))
     assert probing.probe(RevisionCheck("key", "db-gone")) == Result(True)

@@ -41,10 +41,9 @@ def test_a_replacement_outlasts_an_invalid_spec(scene, controller):
 
 
 def test_a_rollback_does_not_depend_on_the_phase_that_was_displayed(scene, controller):
-    """A successor that cannot be created is rolled back, also if the rollout showed Failed before it was asked to."""
+    """A successor that crashes is rolled back, also if the rollout showed Failed before it was asked to."""
     scene.given(progressDeadline="2s")
-    scene.refuse_new_pods()
-    scene.release("db:2")
+    scene.release("db:2-crash")
     scene.wait_status(phase="Failed")
 
     scene.edit_rollout(onFailure="Rollback")

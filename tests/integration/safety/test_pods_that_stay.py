@@ -85,6 +85,7 @@ def test_a_step_holds_and_warns_when_others_update_the_pods(scene, controller):
 
     scene.wait_status(reason="AwaitingPromotion", updatedReplicas=3, availableReplicas=3)
     eventually(lambda: scene.events("PodUpdatedExternally", type="Warning"))
+    assert not scene.events("RolloutResumed")
 
 
 def test_a_slow_node_clock_does_not_shorten_the_soak(scene, controller):

@@ -26,6 +26,7 @@ class History:
         self.complete = {each: {each.image} for each in self.world.sets.values()}  # what may pass for the last complete
         self.promoted = set()  # the images, one for each set, that may go past the manual step
         self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
+        self.new_sets = set()  # made anew with no pod left: what their first pod runs is no release
         self.failed = {}  # by name, the image of a pod that has failed a release
         self.troubled = Counter()  # by (name, image), the seconds that count towards a deadline
 
@@ -208,6 +209,9 @@ class History:
         self.failed = {n: bad for n, bad in self.failed.items() if not (members.get(n) and members[n].serving)}
         if "last" in self.spec["order"]:
             self._sample_roles()
+        for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
+            self.new_sets.remove(pod.owner)
+            self.complete[pod.owner].add(pod.image)
         if forward := self.forward():
             if 0 < sum(each.replicas for each in forward) <= MANUAL_STEP:  # A step that covers all pods holds none.
                 self.promoted.add(self.world.images())

@@ -120,7 +120,8 @@ class Story:
         if release := self.stage.status.get("release"):
             self.stage.annotate("statefulrollout.io/promote", f"{release['id']}/{release.get('step', 0)}")
             revisions = {t["name"]: t.get("updateRevision") for t in self.stage.status.get("targets", ())}
-            if release.get("step"):
+            steps = self.stage.spec.get("steps", ())[release.get("step", 0) :]
+            if not steps or steps[0]["pause"] == "Manual":
                 images = (each.revisions.get(revisions.get(name), each.image) for name, each in self.world.sets.items())
                 self.history.promoted.add(tuple(images))
         self.after("promote")
@@ -166,6 +167,7 @@ class Story:
         self.after(f"{each.name} is deleted, and its pods stay", seconds)
         if not any(self.world.members(each).values()):  # With no pod left, it is a new set.
             self.history.scaled()
+            self.history.new_sets.add(each)
         self.world.create_again(each)
         self.after(f"{each.name} is created again")
 
