@@ -2177,6 +2177,10 @@ spec:
                 description: When a release last began or ended, or a pod was removed or finished.
                 type: string
                 format: date-time
+              unservedSince:
+                description: Since when no pod has been Ready.
+                type: string
+                format: date-time
               targets:
                 description: The StatefulSets that are targeted.
                 type: array
@@ -2388,7 +2392,7 @@ spec:
                     items:
                       type: string
                   failedTemplates:
-                    description: The sets and templates that those failed on.
+                    description: The sets and templates that it has failed on.
                     type: array
                     items:
                       type: string
@@ -2649,6 +2653,10 @@ spec:
                     type: array
                     items:
                       type: string
+                  count:
+                    description: How many led when any was first seen to.
+                    type: integer
+                    format: int64
                   silentSince:
                     description: By UID, since when a pod has told no role.
                     type: object

@@ -38,7 +38,8 @@ log = logging.getLogger(__name__)
 _FIRST_REQUEST_WAITS = 6.0
 # After an outage of the API server, the Lease is old until a replica has tried again.
 _LEADER_RETURNS_WITHIN = 3.0
-_GIVE_UP_AFTER = 8.0
+# Before the server's own deadline, which admits.
+_GIVE_UP_AFTER = 7.0
 
 
 class Drains:

@@ -134,6 +134,8 @@ def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, no
     is_new = stored is None or now >= stored.lapses_at
     # The leader is right to leave a request alone that has lapsed.
     attended = rollout.status.reason != Reason.RECONCILE_ERROR if waiting else is_new
+    if replacement and replacement.state is State.REMOVING and not granted_until:  # An old CRD drops that field.
+        attended = False
     request = replace(request, unattended_since=None if attended else request.unattended_since or now)
     answer = held(rollout, why)
     if request.unattended_since and now - request.unattended_since >= FAULT_HOLDS:

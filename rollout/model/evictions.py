@@ -8,8 +8,8 @@ from rollout.model.meta import Metadata, View, annotated
 
 FORGOTTEN_AFTER = timedelta(minutes=11)
 """A drainer may take ten minutes to ask again."""
-SOON = timedelta(seconds=25)
-"""A pod waits this long for a drainer that has asked once, and is then back in service within 30 s."""
+SOON = timedelta(seconds=27)
+"""A pod waits this long for a drainer that has asked once. Cluster API's is held open for 6 s, and pauses for 20."""
 ADMITTED_FOR = timedelta(seconds=10)
 """From a pod's first admission, its evictions are admitted for this long. The planner waits longer than that."""
 TRIAL_ANSWER = "the rollout controller is called"
@@ -37,6 +37,10 @@ class EvictionRequest(View):
     @property
     def is_brisk(self) -> bool:
         return self.pause_seconds is not None and self.pause_seconds <= SOON.total_seconds()
+
+    @property
+    def is_slow(self) -> bool:
+        return self.pause_seconds is not None and not self.is_brisk
 
 
 def eviction_requests(rollout: Metadata) -> dict[str, EvictionRequest]:

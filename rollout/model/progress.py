@@ -96,8 +96,13 @@ class Leadership(View):
     """What the leader lookup has shown. Pods are named by their UID, so that nothing passes to a successor."""
 
     leaders: Annotated[tuple[str, ...], Doc(description="The UIDs of the pods that were last seen to lead.")] = ()
+    count: Annotated[int, Doc(description="How many led when any was first seen to.")] = 0
     silent_since: Annotated[dict[str, datetime], Doc(description="By UID, since when a pod has told no role.")] = {}
     handovers: Annotated[dict[str, HandoverStatus], Doc(description="By UID, each pod's latest hand-over.")] = {}
+
+    def lacks_one(self, leading: int) -> bool:
+        """Whether so many leaders are too few: one that led is still there, and no pod has taken its place."""
+        return leading < max(1, min(self.count, len(self.leaders)))
 
 
 class Replacement(View):
@@ -182,7 +187,7 @@ class Release(View):
     ] = {}
     restarts: Annotated[dict[str, int], Doc(description="By UID/container, restarts before a pod was done.")] = {}
     failed_pods: Annotated[tuple[str, ...], Doc(description="Those that have failed it, until they are done.")] = ()
-    failed_templates: Annotated[tuple[str, ...], Doc(description="The sets and templates that those failed on.")] = ()
+    failed_templates: Annotated[tuple[str, ...], Doc(description="The sets and templates that it has failed on.")] = ()
     held: Annotated[bool, Doc(description="It has failed, or its step allows no more pods.")] = False
     analysis: Annotated[tuple[AnalysisStatus, ...], Doc(description="What each analysis has measured.")] = ()
     failed_analysis: Annotated[str, Doc(description="The analysis that has failed the release, if one has.")] = ""

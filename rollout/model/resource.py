@@ -88,6 +88,7 @@ class RolloutStatus(View):
     last_progress_time: Annotated[
         datetime | None, Doc(description="When a release last began or ended, or a pod was removed or finished.")
     ] = None
+    unserved_since: Annotated[datetime | None, Doc(description="Since when no pod has been Ready.")] = None
     targets: Annotated[tuple[TargetStatus, ...], Doc(description="The StatefulSets that are targeted.")] = ()
     target_names: Annotated[str, Doc(description="Their names in one line, as a column shows no list.")] = ""
     absent_targets: Annotated[

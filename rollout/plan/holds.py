@@ -8,15 +8,15 @@ Why = Literal[
     "complete", "rolled-back", "deleting", "invalid-spec", "no-such-container", "conflict",
     "no-such-set", "no-match", "set-gone", "set-deleting", "contested", "not-on-delete", "unadopted", "unobserved",
     "revision-unreadable", "reading-revision", "paused", "group-settles", "drain-settles", "window", "step-withheld",
-    "step-full", "step-manual", "step-timed", "analysis-inconclusive", "no-baseline", "measuring", "moved",
+    "step-full", "step-manual", "step-timed", "step-stranded", "analysis-inconclusive", "no-baseline", "measuring",
     "scale-down", "surplus", "behind", "behind-unready", "not-its-turn", "zones-pending", "zone-unknown", "looking-up",
     "leader-unknown", "silent-leader", "no-candidate", "slow-drainer", "budget-taken", "budgets", "budget", "hooks",
     "undraining", "starts-over", "hook", "hook-failed", "release-hooks", "no-pod-for-hooks", "gate", "gate-flapped",
     "gate-failed", "handing-over", "handover-failed", "admitted", "refused", "granted", "removing", "replacing",
     "awaited", "broken", "unavailable", "open", "verdict", "as-before", "restarted", "after-pod", "unchecked",
-    "analysis-failed", "restarting", "late", "failed-pod", "came-back-outdated", "rolling-back",
+    "analysis-failed", "restarting", "late", "failed-pod", "came-back-outdated", "rolling-back", "moved",
 ]  # fmt: skip
-Limit = Literal["max-unavailable", "one-set", "one-zone", "no-zone", "lower-ordinal", "batches", "leads", "leader"]
+Limit = Literal["max-unavailable", "one-set", "sets", "one-zone", "no-zone", "ordinal", "batches", "leads", "leader"]
 Refusal = Literal["going-back", "once", "unknown", "no-witness"]
 
 

@@ -47,7 +47,7 @@ def hook_runs(obs: Observation, records: Records, owed: ReleaseHooks | None) -> 
 def timers(situation: Situation, choice: Choice, owed: ReleaseHooks | None) -> Iterator[datetime | None]:
     """The moments at which time alone changes a pod, a record or a hold. No watch event marks them."""
     obs = situation.obs
-    yield from (situation.outage_at if choice.queue else None, release_hooks.last_chance(obs, owed))
+    yield release_hooks.last_chance(obs, owed)
     yield obs.window_closes_at if choice.queue else None
     # Another rollout may give its room back with no change to any pod or budget.
     yield from (obs.now + _MOMENT if hold.why == "budget-taken" else hold.until for hold in choice.holds.values())
@@ -56,7 +56,7 @@ def timers(situation: Situation, choice: Choice, owed: ReleaseHooks | None) -> I
     yield from (member.verdict.changes_at for target in obs.sets.values() for member in target.unavailable)
     unready = (m.pod for m in obs.unavailable if m.pod and (m.outdated or m.name in obs.evictions))
     turned = (readiness_since(pod) for pod in (*unready, *obs.surplus) if not pod.ready)
-    yield from (since + DOWN_AFTER for since in turned if since)
+    yield from (since + DOWN_AFTER for since in (*turned, situation.unserved_since) if since)
     for record in choice.records.values():
         member = obs.member(record.pod)
         yield from (clocks.next_tick(obs, record.clock), handover.gated_until(obs, record))

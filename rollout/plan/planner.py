@@ -48,7 +48,7 @@ def _roll(obs: Observation, records: Records) -> Decision:
         records = verify.await_others(obs, records, release, health)
     verified = verify.verify(obs, records, release, health)
 
-    release = release and analysis.advance(obs, note_failures(obs, release, verified), verified.records)
+    release = release and note_failures(obs, analysis.advance(obs, release, verified.records), verified)
     failure, rollback, restores = judge(obs, release, verified)
     held = obs.spec.paused or failure is not None
     moved = list(lifecycle.updated_externally(obs, release, records, held=held)) if release else []

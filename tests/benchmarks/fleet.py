@@ -1,5 +1,6 @@
 """The StatefulSets of one namespace, and one timed release of them."""
 
+import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,8 @@ def each(work, items):
 
 
 def new_namespace(cluster):
-    name = cluster.unique("bench")
+    """Its name decides the addresses of its pods, which tests that run side by side must not share."""
+    name = cluster.unique(os.environ.get("PYTEST_XDIST_WORKER", "bench"))
     cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
     return cluster.api.within(name)
 

@@ -109,9 +109,10 @@ def exposure(step, moment):
     # A surplus pod moves nowhere. With protect.revisions, a drained pod's successor is judged when it is created.
     if not pod.wanted or step.cause == "drain" or (release.returning and not pod.ready):
         return
+    ailing = pod.failing or (not pod.ready and (pod.broken or pod.never_ready or pod.unready_for >= PATIENCE))
     if release.failed:
         yield "that template has failed"
-    elif release.step_is_full and not (pod.revision == "rejected" and (pod.failing or not pod.ready)):
+    elif release.step_is_full and not (pod.revision == "rejected" and ailing):
         yield "the release is held at a step"
 
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 
 from rollout.model.progress import Cause
-from rollout.model.workloads import DisruptionBudget
+from rollout.model.workloads import DisruptionBudget, Pod
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.holds import Hold, Limit, Why
 from rollout.plan.replacement.phases import Draining, Leaving, Removing
+from rollout.status.pods import readiness_since
 
 
 class Places:
@@ -28,7 +30,7 @@ class Places:
 
 class Batch:
     def __init__(self, situation: Situation) -> None:
-        obs, self._situation = situation.obs, situation
+        obs = situation.obs
         names = (*(member.name for member in obs.unavailable), *situation.records, *situation.admitted)
         pods = [situation.facts(name) for name in dict.fromkeys(names)]
         self._away = Places(pod for pod in pods if pod.away)
@@ -36,7 +38,8 @@ class Batch:
         self.stopped = Places(pod for pod in pods if pod.stopped)
         self.replaced = {pod.name for pod in self._away if pod.record and pod.record.uid}
         self.leading = [pod for pod in pods if isinstance(pod.record, Leaving) and (pod.led or pod.record.handover)]
-        self._reserved = [p.member.pod for p in pods if isinstance(p.record, Draining | Removing) and p.serving]
+        own = (p.member.pod for p in pods if isinstance(p.record, Draining | Removing) and p.serving)
+        self._reserved = [pod for pod in (*own, *obs.snapshot.reserved) if pod and _counts_as_healthy(pod, obs.now)]
         self.pods: dict[str, Facts] = {}
         self.moving = 0
         """How many of them leave an outdated revision."""
@@ -57,8 +60,13 @@ class Batch:
         """The pods that come first to its room. One that is out of service has reserved its own."""
         ahead = [each.member.pod for each in self.pods.values() if each.member.ready]
         if not isinstance(pod.record, Draining | Removing):
-            ahead += (*self._reserved, *self._situation.obs.snapshot.reserved)
+            ahead += self._reserved
         return tuple({each.metadata.name: None for each in ahead if each and budget.selects(each)})
+
+
+def _counts_as_healthy(pod: Pod, now: datetime) -> bool:
+    """A budget's status trails its pods. Once it has caught up, an unready pod must not be charged again."""
+    return pod.ready or now < (readiness_since(pod) or now) + timedelta(seconds=5)
 
 
 def behind(pod: Facts, pods: Iterable[Facts], limit: Limit, rule: str, *numbers: int) -> Hold | None:

@@ -30,7 +30,8 @@ class Queue(NamedTuple):
 def line_up(situation: Situation) -> Queue:
     obs = situation.obs
     evictions = [pod for pod in map(situation.facts, obs.evictions) if pod.cause is Cause.EVICTION]
-    evictions.sort(key=lambda p: (not _under_way(situation, p.name), p.serving, _ordinal(situation, p), p.led))
+    evictions.sort(key=lambda pod: (obs.evictions[pod.name].is_slow, pod.led))
+    evictions.sort(key=lambda p: (not _under_way(situation, p.name), p.serving, _ordinal(situation, p)))
     asked = {*obs.overrides, *(pod.name for pod in evictions)}
     down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):
@@ -70,26 +71,20 @@ def _sets_in_order(situation: Situation) -> list[TargetSet]:
 
     def key(target: TargetSet) -> tuple[int, bool, bool, str]:
         begun = target.name in busy or len(target.outdated) < len(target.members)
-        return (_rank(situation, target.name), not begun, target.name in leading, target.name)
+        return (situation.rank(target.name), not begun, target.name in leading, target.name)
 
     return sorted(situation.obs.targets, key=key)
 
 
-def _rank(situation: Situation, name: str) -> int:
-    named = situation.obs.spec.order.sets
-    return named.index(name) if name in named else len(named)
-
-
 def _by_turn(situation: Situation, members: list[Member]) -> list[str]:
     """They come by set and by descending ordinal, which the sorts keep."""
-    obs, leaders = situation.obs, situation.led
+    obs, leaders, rank = situation.obs, situation.led, situation.rank
     if obs.spec.order.topology_key:
         last = {situation.zone_of(obs.member(name)) for name in leaders}
         place = {name: index for index, name in enumerate(dict.fromkeys(m.statefulset for m in members))}
         members.sort(key=lambda m: (place[m.statefulset], (zone := situation.zone_of(m)) in last, not zone, zone))
     if leaders or obs.rejected:
-        ranks = {target.name: _rank(situation, target.name) for target in obs.targets}
-        members.sort(key=lambda m: (not m.rejected or m.name in leaders, ranks[m.statefulset], m.name in leaders))
+        members.sort(key=lambda m: (not m.rejected or m.name in leaders, rank(m.statefulset), m.name in leaders))
     if any(isinstance(record, Leaving) for record in situation.records.values()):
         members.sort(key=lambda member: not _under_way(situation, member.name))
     return [member.name for member in members]

@@ -63,8 +63,14 @@ def slow_drainer(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """A drainer that asks every few seconds does not wait behind one that comes back in minutes."""
     obs, own = situation.obs, situation.obs.evictions[pod.name]
     ends = {name: request.first_at + _RIGHT_OF_WAY for name, request in obs.evictions.items() if request.is_brisk}
-    ahead = {name: end for name, end in ends.items() if obs.now < end and own.pause_seconds and not own.is_brisk}
+    ahead = {name: end for name, end in ends.items() if obs.now < end and own.is_slow}
     return Hold("slow-drainer", pod.name, tuple(ahead), until=max(ahead.values())) if ahead else None
+
+
+def set_order(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """`order` sees to that, except for the pods that wait for a drain."""
+    asked = (each for each in map(situation.facts, situation.obs.evictions) if each.member.outdated)
+    return behind(pod, (each for each in asked if situation.rank(each.set) < situation.rank(pod.set)), "sets", "")
 
 
 def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -75,7 +81,7 @@ def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None
     lower = (each for each in lower if not (each.serving and isinstance(each.record, Leaving)))
     lower = (each for each in lower if pod.serving or each.name not in batch.pods)
     earlier = (e for e in out if e.removed and e.name not in batch.pods and not isinstance(e.record, Stranded))
-    return behind(pod, lower, "lower-ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")
+    return behind(pod, lower, "ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")
 
 
 def leader_last(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -119,7 +125,7 @@ RULES: Mapping[str, tuple[Rule, str] | None] = {
     "analysis": (analysis, f"{_LOST} Eviction rejected"),
     "scale-down": (scale_down, f"{_LOST} unready"),
     "slow-drainer": (slow_drainer, f"{_LOST} Release unready"),
-    "one-set-at-a-time": None,
+    "one-set-at-a-time": (set_order, f"{_LOST} Eviction unready rejected"),
     "max-unavailable": None,
     "ordered-ready": (ordered_ready, "Override Repair"),
     "zones": None,

@@ -51,7 +51,7 @@ class Facts(Struct, frozen=True, eq=False, kw_only=True):
     holds_back_its_set: bool
     """It is the lowest unavailable ordinal, which OrderedReady waits for."""
     ailing: bool
-    """It is unready, or a check fails on it or since it came."""
+    """It is broken, was never Ready or has not been for 30 s, or a check fails on it or since it came."""
     unready_from_our_hook: bool
     broken_member: bool
     """A drain wants it, a named container has been broken for 30 s, it does not lead, and all others are available."""
@@ -88,7 +88,9 @@ class Situation:
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
         cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
         broken = pod and pod.named_member and obs.unavailable == [member] and faults.member_is_broken(pod)
-        lasting = broken and pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER
+        lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
+        may_lead = name in health.leaders or (led and self.leadership.lacks_one(len(health.leaders)))
+        unwell = not serving and (member.broken or unready_at_birth or lasting)
         return Facts(
             name=name,
             set=member.statefulset,
@@ -102,9 +104,9 @@ class Situation:
             newborn=newborn,
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
-            ailing=not serving or name in health.failing or (record is not None and record.failed_checks),
+            ailing=unwell or name in health.failing or (record is not None and record.failed_checks),
             unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
-            broken_member=bool(lasting) and cause is Cause.EVICTION and not led,
+            broken_member=bool(broken) and lasting and cause is Cause.EVICTION and not may_lead,
             leads=name in health.leaders,
             follows=not (health.lookup_pending or name in health.unanswered or name in health.leaders),
             led=led,
@@ -130,8 +132,13 @@ class Situation:
 
     def peers(self, pod: Facts) -> Iterator[Member]:
         """The others in its election. With several leaders, each set has one of its own."""
-        pool = self.obs.members if len(self.health.leaders) <= 1 else self.obs.sets[pod.set].members.values()
+        several = max(self.leadership.count, len(self.health.leaders)) > 1
+        pool = self.obs.sets[pod.set].members.values() if several else self.obs.members
         return (member for member in pool if member is not pod.member)
+
+    def rank(self, name: str) -> int:
+        named = self.obs.spec.order.sets
+        return named.index(name) if name in named else len(named)
 
     def max_unavailable(self, pod: Facts) -> int:
         return scaled(self.obs.spec.max_unavailable, len(self.obs.sets[pod.set].members))
@@ -166,18 +173,18 @@ class Situation:
         return found
 
     @cached_property
-    def outage_at(self) -> datetime | None:
-        """When no pod will have been Ready, or drained by us, for 30 s."""
+    def unserved_since(self) -> datetime | None:
+        """Since when no pod has been Ready, or drained by us. A pod that is gone leaves no time behind."""
         obs, records = self.obs, self.records
-        if len(obs.unavailable) < len(obs.members) or any(counts_as_ready(m, records.get(m.name)) for m in obs.members):
+        serving = (counts_as_ready(member, records.get(member.name)) for member in obs.members)
+        if not obs.members or any(serving) or any(p.ready and not p.metadata.deletion_timestamp for p in obs.surplus):
             return None
-        lost = (record.since for name, record in records.items() if obs.member(name).pod is None)
         turned = (readiness_since(member.pod) or obs.now for member in obs.members if member.pod)
-        return max((*lost, *turned), default=obs.now) + DOWN_AFTER
+        return max((obs.before.unserved_since or obs.now, *turned))
 
     @property
     def outage(self) -> bool:
-        return self.outage_at is not None and self.obs.now >= self.outage_at
+        return self.unserved_since is not None and self.obs.now >= self.unserved_since + DOWN_AFTER
 
     @cached_property
     def zone_checks(self) -> Mapping[str, ZoneCheck]:

@@ -72,7 +72,8 @@ def assess(obs: Observation, records: Records, release: Release | None, release_
 def _look_up(obs: Observation, last: Last, records: Records, health: Health, epoch: object, interval: float) -> None:
     pods = tuple(member.pod for member in asked_who_leads(obs.members) if member.pod)
     # A hook or an attempt at a hand-over may have moved leadership.
-    acts = (hooks.unsettled(obs, records), *(each.attempt for r in records.values() if (each := handover.of(r))))
+    attempts = (each.attempt for record in records.values() if (each := handover.of(record)))
+    acts = (hooks.unsettled(obs, records), *attempts, *(r.hooks_done for r in records.values() if r.hooks_done))
     # While the command runs, clients may be waiting for it, and eager lookups would compete for the pods' CPU.
     runs = (handover.action(obs, record) for record in records.values() if handover.in_progress(record))
     interval = _EAGER if any(run is None or obs.result(run) for run in runs) else interval
@@ -120,7 +121,7 @@ def _ask_gates(obs: Observation, records: Records, health: Health, epoch: object
         if answer is None:
             health.gates_pending = health.gates_pending or _checking(obs, records, gate)
         elif answer.passed:
-            health.passed |= {identity(gate)}
+            health.passed |= {identity(gate)} if asked or not gate.asks_pods else set()
         else:
             # A Leader or Any gate speaks of the whole application, never of the pod that answered.
             failed = answer.failed if gate.pods in ("All", "Followers") else frozenset()
@@ -140,8 +141,7 @@ def asked_by(gate: Gate, members: Sequence[Member], leaders: frozenset[str]) -> 
     asked = [member for member in members if member.available or gate.pods == "Leader"]
     if asked or not gate.asks_pods:
         return asked, None
-    needless = not members or (gate.pods == "Followers" and len(members) == 1)  # A lone unready follower has to go.
-    return [], Result(needless, "no pod is available to ask", inconclusive=True)
+    return [], Result(not members, "no pod is available to ask", inconclusive=True)
 
 
 def _checking(obs: Observation, records: Records, gate: Gate) -> Hold:

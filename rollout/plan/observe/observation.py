@@ -13,11 +13,11 @@ from rollout.model.evictions import EvictionRequest, eviction_requests
 from rollout.model.progress import Leadership, TargetStatus
 from rollout.model.resource import RolloutStatus
 from rollout.model.spec import Spec
+from rollout.model.upgrade import upgraded
 from rollout.model.windows import open_until
 from rollout.model.workloads import Pod, StatefulSet
 from rollout.plan.observe import history
 from rollout.plan.observe.members import Member, TargetSet, judge_pod, observe_set
-from rollout.plan.observe.upgrade import upgraded
 from rollout.plan.replacement.phases import Records, decode, never_done
 from rollout.plan.snapshot import Snapshot
 
@@ -158,7 +158,7 @@ def override_of(pod: Pod) -> str | None:
 
 
 def observe(snapshot: Snapshot, spec: Spec, now: datetime) -> Observation:
-    before = upgraded(snapshot, spec, now)
+    before = upgraded(snapshot.rollout.status, snapshot.pods, spec, now)
     known = {entry.name: entry for entry in (*before.absent_targets, *before.targets)}
     records = {stored.pod: decode(stored) for stored in before.replacements}
     sets, unfinished = {}, {name for name, record in records.items() if never_done(record)}

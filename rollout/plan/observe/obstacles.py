@@ -6,12 +6,12 @@ import msgspec
 
 from rollout.model.resource import Rollout
 from rollout.model.spec import Spec
+from rollout.model.upgrade import gave_way
 from rollout.model.validation import InvalidSpec, parse_spec
 from rollout.model.workloads import StatefulSet
 from rollout.plan.holds import Hold
 from rollout.plan.observe.history import revision_check, unknown_revisions
 from rollout.plan.observe.observation import Observation
-from rollout.plan.observe.upgrade import gave_way
 from rollout.plan.snapshot import Snapshot
 
 # Someone else may complete releases meanwhile, and a release of ours would keep an old one as the last complete.

@@ -6,13 +6,15 @@ from msgspec.structs import replace
 
 from rollout.model.progress import Release, Rollback
 from rollout.plan.holds import Hold, Refusal
+from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import analysis
 from rollout.plan.replacement import clocks
 from rollout.plan.replacement.evidence import Finding
-from rollout.plan.replacement.phases import MOVING_CAUSES, Rejected, Stranded
+from rollout.plan.replacement.phases import MOVING_CAUSES, Record, Rejected
 from rollout.plan.replacement.verify import Verified
 from rollout.plan.snapshot import Restore
+from rollout.status.faults import NOT_READY
 
 MOST_TRIES = 3
 """How often a pod is replaced that keeps coming back outdated."""
@@ -24,13 +26,20 @@ def note_failures(obs: Observation, release: Release, verified: Verified) -> Rel
     """A failure belongs to the template. Replacing the pod, or scaling it away, does not mend the release."""
     records, found = verified.records, verified.evidence
     rejected = (name for name in found if isinstance(records[name], Rejected) and not obs.member(name).outdated)
-    # A pod that someone else removed, and that is not back, has not met the template.
-    met_it = (name for name in rejected if obs.member(name).updated or records[name].cause in MOVING_CAUSES)
+    met_it = (name for name in rejected if _has_met_it(obs.member(name), records[name], release))
     mended = {name for name in release.failed_pods if name not in records and obs.member(name).updated}
     mended |= {name for name in found if found[name].finding is Finding.AWAITS_FIXES}
-    mended |= {name for name in found if isinstance(records[name], Stranded)}
     failed = tuple(name for name in dict.fromkeys((*release.failed_pods, *met_it)) if name not in mended)
-    return replace(release, failed_pods=failed, failed_templates=tuple(sorted(set(map(obs.template_of, failed)))))
+    measured = (m.name for target in obs.changed for m in target.updated if m.on_trial and release.failed_analysis)
+    templates = {*release.failed_templates, *map(obs.template_of, (*failed, *measured))} - {""}
+    return replace(release, failed_pods=failed, failed_templates=tuple(sorted(templates)))
+
+
+def _has_met_it(member: Member, record: Record, release: Release) -> bool:
+    """Not if someone else removed it and it is not back, or it was out before and has yet to show why it is now."""
+    if NOT_READY in release.prior_faults.get(member.name, ()) and not (member.runs or member.broken):
+        return False
+    return member.updated or record.cause in MOVING_CAUSES
 
 
 def judge(obs: Observation, release: Release | None, verified: Verified) -> Judgement:
@@ -83,10 +92,12 @@ def _why_no_rollback(obs: Observation, release: Release, earlier: Rollback | Non
 def pending_restores(obs: Observation) -> tuple[Rollback | None, list[Restore]]:
     """What is left to do of a rollback. A set whose template has changed, by our hand or another's, is left alone."""
     rollback = obs.before.rollback
-    if rollback is None or not rollback.generations or obs.absent:
+    if rollback is None or not rollback.generations:
         return rollback, []
     left: list[Restore] = []
-    generations: dict[str, int] = {}
+    generations = {
+        each.name: rollback.generations[each.name] for each in obs.absent if each.name in rollback.generations
+    }
     for target in obs.targets if obs.spec.on_failure == "Rollback" else ():
         metadata, known = target.statefulset.metadata, obs.history_of(target)
         allowed, generation = rollback.generations.get(target.name), metadata.generation

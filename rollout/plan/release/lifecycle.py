@@ -27,7 +27,7 @@ def current(obs: Observation) -> Release | None:
     if release is None and not any(target.members for target in obs.changed):
         return None
     revisions = digest(*(f"{target.statefulset.metadata.uid}/{target.revision}" for target in obs.targets))
-    templates = digest(*(f"{target.name}/{target.content(target.revision)}" for target in obs.targets))
+    templates = digest(*(in_use := [f"{target.name}/{target.content(target.revision)}" for target in obs.targets]))
     if release is None or (release.revisions != revisions and release.templates != templates):
         # The generations tell two runs of the same template apart, so that a promotion serves only one.
         generations = [target.statefulset.metadata.generation for target in obs.targets]
@@ -35,12 +35,15 @@ def current(obs: Observation) -> Release | None:
         if release is None:
             return new
         failed = tuple(name for name in release.failed_pods if obs.template_of(name) in release.failed_templates)
+        if release.failed_analysis and set() < {*release.failed_templates} <= {*in_use}:
+            new = replace(new, analysis=release.analysis, failed_analysis=release.failed_analysis)
+            new = replace(new, failed_templates=release.failed_templates)
         return replace(new, prior_faults=release.prior_faults, failed_pods=failed)
     release = replace(release, revisions=revisions, templates=templates)
     if obs.snapshot.rollout.metadata.annotations.retry == next_retry(release):
         restarts = _restart_counts(release, (member for target in obs.changed for member in target.updated))
         release = replace(release, analysis=(), failed_analysis="", failed_pods=(), restarts=restarts)
-        return replace(release, retries=release.retries + 1)
+        return replace(release, failed_templates=(), retries=release.retries + 1)
     return release
 
 
@@ -103,7 +106,7 @@ def note_predecessors(obs: Observation, release: Release, chosen: Iterable[Membe
 
 def updated_externally(obs: Observation, release: Release, records: Records, *, held: bool) -> Iterator[Member]:
     """The pods that someone else has just moved past a step, or onto a release that is `held` in another way."""
-    step, since = steps.current_step(obs, release), obs.snapshot.in_charge_since
+    step = steps.current_step(obs, release)
     if obs.going_back or not (held or (step and steps.room(obs, step) < 0)):
         return
     for target in obs.changed:
@@ -111,8 +114,8 @@ def updated_externally(obs: Observation, release: Release, records: Records, *, 
         moved = parse_ordinals(known.ordinals) - seen_updated(target, known)
         for member in target.updated:
             record = records.get(member.name)
-            # A pod that was gone when this controller took over may have been removed by the one before it.
+            # The controller before this one may have removed it. With steps, it has stored that first.
             seen = record.since if record else member.pod and member.pod.metadata.creation_timestamp
-            in_doubt = not seen or (release.started_at < since and seen < since + _TAKING_OVER)
+            in_doubt = not obs.spec.steps and (not seen or seen < obs.snapshot.in_charge_since + _TAKING_OVER)
             if member.ordinal in moved and not (in_doubt or (record and record.cause in MOVING_CAUSES)):
                 yield member

@@ -72,6 +72,8 @@ def pause(obs: Observation, release: Release | None, records: Records) -> Hold |
             held = next((member for member in target.unavailable if member.withheld), None)
             if held and (first := target.unavailable[0]).outdated and not first.ready:
                 return Hold("step-withheld", held.name, (first.name,), numbers=numbers, rule="steps")
+        if records and all(isinstance(record, Stranded) for record in records.values()):
+            return Hold("step-stranded", others=tuple(records), numbers=numbers, rule="steps")
         return Hold("step-full", numbers=numbers, rule="steps")
     measured = analysis.hold(obs, release, records, final=True)
     if step.pause == MANUAL:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from rollout.model.checks import Check
+from rollout.model.checks import Check, LeaderCheck
 from rollout.model.meta import Condition
 from rollout.model.progress import Leadership, Release, ReleaseHooks, Rollback
 from rollout.model.resource import Phase, Reason, RolloutStatus
@@ -60,14 +60,16 @@ def render(decision: Decision) -> Plan:
     told = _standing(decision, explain.most_telling(hooks.hold(obs, run) for run in runs), progress)
     if rollback and not rollback.message and situation.failure and isinstance(situation.failure.because, Hold):
         rollback = replace(rollback, message=words.say(obs, situation.failure.because))
-    busy = (decision.release or records or choice.queue) and situation.leadership != Leadership()
+    asks = any(isinstance(check, LeaderCheck) for check in decision.checks)  # Else no pod is silent.
+    leadership = situation.leadership if asks else replace(situation.leadership, silent_since={})
     status = replace(
         _with_counts(obs, completed=decision.completed),
         last_progress_time=progress,
+        unserved_since=situation.unserved_since,
         obstacle=words.WORDS[decision.standing.why].reason if decision.standing and decision.obstructed else None,
         release=decision.release,
         replacements=tuple(map(encode, records)),
-        leadership=situation.leadership if busy else None,
+        leadership=leadership if (decision.release or records or choice.queue) and leadership != Leadership() else None,
         release_hooks=decision.release_hooks,
         evictions=() if decision.obstructed else tuple(explain.evictions(obs, choice, told)),
         rollback=rollback,

@@ -78,10 +78,12 @@ def follow(obs: Observation, records: Records, health: "Health") -> tuple[Record
     if health.lookup_pending:
         return followed, replace(known, handovers=handovers)
     # A pod that led counts as the leader until it says that it follows, and another says that it leads.
-    in_doubt = {uid for uid in known.leaders if uid in names and (not leaders or names[uid] in unanswered)}
+    known = replace(known, leaders=tuple(uid for uid in known.leaders if uid in names))
+    in_doubt = {uid for uid in known.leaders if known.lacks_one(len(leaders)) or names[uid] in unanswered}
     last = tuple(uid for uid, name in names.items() if name in leaders or uid in in_doubt)
     silent = {uid: known.silent_since.get(uid, obs.now) for uid, name in names.items() if name in unanswered}
-    return followed, Leadership(last, silent, handovers)
+    silent = {uid: max(since, obs.snapshot.working_since) for uid, since in silent.items()}
+    return followed, Leadership(last, known.count or len(leaders), silent, handovers)
 
 
 def _outcome(

@@ -4,7 +4,7 @@ from rollout.model.checks import HookRun, HookStage
 from rollout.model.spec import Hook
 from rollout.plan.holds import Hold
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement.phases import Draining, Leaving, Record, Records, Successor, Undraining
+from rollout.plan.replacement.phases import Draining, Leaving, Record, Records, Rejected, Successor, Undraining
 
 
 def owed(obs: Observation, record: Record) -> Hook | None:
@@ -32,9 +32,9 @@ def all_due(obs: Observation, records: Records) -> list[HookRun]:
 
 
 def unsettled(obs: Observation, records: Records) -> bool:
-    """Whether gates and removals have to wait for a hook. One that fails on a pod awaiting its fix holds neither."""
-    awaiting = (r for r in records.values() if r.failed_checks and isinstance(r, Successor))
-    excused = {record.pod for record in awaiting if obs.member(record.pod).outdated}
+    """Whether gates and removals have to wait for a hook. Not for one that has failed a release, or awaits a fix."""
+    failing = (r for r in records.values() if r.failed_checks and isinstance(r, Successor))
+    excused = {r.pod for r in failing if isinstance(r, Rejected) or obs.member(r.pod).outdated}
     return any(run.pod and run.pod.metadata.name not in excused for run in all_due(obs, records))
 
 

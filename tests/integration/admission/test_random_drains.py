@@ -75,9 +75,7 @@ def draw(number):
     sick = {pod: chance.choice(["unready", "crash"]) for pod in chance.sample(pods, chance.choice([0, 0, 1, 2]))}
     names = [*chance.choice(SLOW_DRAINERS), *chance.choices(["kubectl", "karpenter"], k=chance.randint(2, 3))]
     wanted = zip(chance.sample(pods, len(pods)), names, strict=False)
-    drainers = {
-        pod: (name, chance.choice([0, chance.uniform(0, 10)])) for pod, name in zip(wanted, names, strict=False)
-    }
+    drainers = {pod: (name, chance.choice([0, chance.uniform(0, 10)])) for pod, name in wanted}
     return Case(sets, budget, len(pods) - spare, sick, chance.choice([0, 8, 20, 40]), drainers)
 
 

@@ -46,7 +46,6 @@ def test_a_rollout_that_version_0_2_left_at_any_point_is_carried_on(cluster):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="A failed gate with `pods: Any` is held against the pods that answered")
 def test_an_undo_takes_back_the_pod_that_closed_a_gate_on_any_pod_under_version_0_2(cluster):
     undone = case(BY_0_2["rejected_by_a_gate_on_any_pod"], sequels.undone_past_a_gate_on_any_pod)
     side_by_side(cluster, {"undone": undone}, "--selector=!shard")

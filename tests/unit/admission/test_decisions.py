@@ -98,14 +98,14 @@ def run_for(board, seconds):
 def test_a_drainer_that_asks_once_has_its_pod_back_in_service_within_30_s(board):
     board.spec["hooks"] = HOOKS
     ask(board)
-    run_for(board, 24)
+    run_for(board, 26)
     assert board.hooks_run == ["drain db-1"]
     run_for(board, 1)
     assert (board.hooks_run, board.standing) == (["drain db-1", "fill db-1"], "Complete/UpToDate")
 
 
 @pytest.mark.parametrize(
-    "pauses", [[5], [20], [60, 60], [300, 300], [600, 600], [30, 70, 150, 310, 600], [300, 1, 300]], ids=str
+    "pauses", [[5], [20], [26], [60, 60], [300, 300], [600, 600], [30, 70, 150, 310, 600], [300, 1, 300]], ids=str
 )
 def test_a_drainer_that_repeats_gets_its_pod_and_never_past_the_gates(board, pauses):
     board.spec["hooks"] = HOOKS
@@ -244,3 +244,12 @@ def test_an_ordinal_that_was_scaled_away_is_new_again(canary):
     canary.spec["paused"] = True
     canary.plan()
     assert comes_back_on(canary, "B") == "A B B B"
+
+
+def test_an_eviction_is_not_held_for_ever_where_an_old_crd_drops_the_grant(board):
+    answers = []
+    for _ in range(9):
+        ungranted = tuple(replace(record, granted_until=None) for record in board.plan().status.replacements)
+        board.status = replace(board.status, replacements=ungranted)
+        answers.append(ask(board, after=10))
+    assert (answers[0], answers[-1]) == ("held", "unguarded")

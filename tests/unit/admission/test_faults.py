@@ -10,6 +10,7 @@ from rollout.admission.adopted import Adopted
 from rollout.admission.drains import Drains
 from rollout.admission.evictions import Eviction
 from rollout.admission.review import Json, Review
+from rollout.admission.server import _DEADLINE
 from rollout.admission.templates import DoesNotFit, remade
 from rollout.kube.errors import Unreachable
 from rollout.model.meta import ALLOW_EVICTION_ANNOTATION, FINALIZER
@@ -72,3 +73,14 @@ def test_a_template_that_mounts_a_claim_which_the_set_no_longer_has_does_not_fit
     old = {"spec": {"containers": [{"name": "main", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}]}}
     with pytest.raises(DoesNotFit, match="volume data"):
         remade({"metadata": {}, **new}, new, old, "db-old", claims=())
+
+
+def test_a_read_that_hangs_holds_the_eviction_before_the_servers_deadline_would_admit_it(known, mocker):
+    async def hang(*_):
+        await asyncio.Event().wait()
+
+    mocker.patch("rollout.admission.drains.find", hang)
+    known.pod.return_value = None
+    drains, request = Drains(None, known, "trial-0"), msgspec.convert(review(), Review[Eviction]).request
+
+    assert asyncio.run(asyncio.wait_for(drains.review(request), _DEADLINE)).result == "held"

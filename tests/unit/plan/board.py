@@ -121,10 +121,13 @@ class Board:
             if made.hold and made.hold.rule == "settling":
                 self.now = made.hold.until
                 continue
-            self._results = {key: result for key, check in made.checks.items() if (result := self._answer(check))}
+            self.answer()
             if made.removals or made.restores or before == (self.status, self._results, self.leaders):
                 return made
         raise AssertionError(f"The plans do not settle: {self.status}")
+
+    def answer(self):
+        self._results = {key: result for key, check in self.last.checks.items() if (result := self._answer(check))}
 
     def removes(self):
         return [removal.pod.metadata.name for removal in self.plan().removals]

@@ -128,3 +128,16 @@ def test_a_timed_step_does_not_end_on_a_measurement_from_before_an_outage():
     board = canary(Result(True), steps=[{"pods": 1, "pause": "1h"}])
     board.answers["errors"] = FAIL
     assert (board.restart(after=3600).removals, board.status.release.step) == ([], 0)
+
+
+def test_its_failure_ends_with_a_template_that_it_measured_and_with_no_other():
+    board = Board({"a": "A A A", "b": "A"}, "A", analysis=BY_REQUEST)
+    board.release("B", "a")
+    board.answers["errors"] = FAIL
+    board.roll()
+    board.wait(60)
+    del board.answers["errors"]
+    board.release("B", "b")
+    assert (board.roll(), board.standing) == ("", "Failed/AnalysisFailed")
+    board.release("C", "a")
+    assert board.replace() == ["a-2"]

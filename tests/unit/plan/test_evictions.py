@@ -176,3 +176,41 @@ def test_a_hand_over_that_keeps_failing_lets_a_drain_take_a_follower_between_two
     assert (board.ask("db-2"), len(attempts(board))) == (["db-2"], 1)
     board.evict("B")
     assert (board.removes(), len(attempts(board))) == ([], 2)
+
+
+def test_a_pod_whose_after_pod_has_failed_the_release_can_be_drained():
+    board = Drained(template="B", hooks=HOOKS)
+    board.answers["fill"] = FAIL
+    board.replace()
+    board.plan()
+    assert board.wait(DEADLINE).status.phase == "Failed"
+    assert board.ask("db-0", "db-2") == ["db-2"]
+
+
+def test_a_brisk_drainer_goes_before_a_slow_one_that_has_waited_longer():
+    board = Drained(gates=GATES)
+    board.answers["green"] = FAIL
+    board.ask("db-1", pauseSeconds=300, longestPauseSeconds=300)
+    board.ask("db-2", pauseSeconds=5, longestPauseSeconds=300)
+    board.wait(150)
+    del board.answers["green"]
+    assert board.ask() == ["db-2"]
+
+
+def test_a_later_set_does_not_overtake_a_pod_that_waits_for_a_drain():
+    board = Drained({"a": "A B", "b": "A"}, "B", order=handing_over() | {"sets": ["a", "b"]}, leader="a-0")
+    board.answers["handover"] = FAIL
+    board.ask("a-0")
+    assert (board.wait(1).removals, attempts(board)) == ([], ["handover a-0 a-1"])
+    assert board.removes() == []
+
+
+@pytest.mark.parametrize(("unready_for", "granted"), [(1, []), (5, ["db-1"])])
+def test_another_rollouts_pod_is_charged_to_a_budget_until_the_budget_shows_it(unready_for, granted):
+    other = Board({"cache": "A"})
+    other.turn("cache-0", "unready")
+    other.plan_once()
+    board = Drained(budgets=[1])
+    board.reserved = list(other.snapshot.pods["cache"].values())
+    board.wait(unready_for)
+    assert board.ask("db-1") == granted

@@ -641,3 +641,103 @@ def test_a_pod_that_the_controller_before_may_have_removed_is_not_reported_as_an
     board.put("db-2", "B")
     board.plan()
     assert board.notices == []
+
+
+# What only seems to be evidence
+
+
+def test_the_leader_of_another_set_has_not_taken_over():
+    board = Board({"a": "A B B", "b": "B B B"}, order=handing_over(), leader="a-0 b-0")
+    board.answers["handover"] = FAIL
+    board.plan()
+    board.leaders = {"b-0"}
+    assert (board.wait(3).removals, board.standing) == ([], "Blocked/LeaderUnknown")
+    board.leaders = {"a-1", "b-0"}
+    assert board.removes() == ["a-0"]
+
+
+@pytest.mark.parametrize("state", ["creating", "unready"])
+def test_deleting_the_failed_pod_does_not_clear_the_failure_where_the_old_pod_was_unready(state):
+    board = Board("A A A A:unready")
+    board.replace("crash")
+    board.plan()
+    board.spec["maxUnavailable"] = 2
+    board.wait(DEADLINE)
+    for word in ("-", f"B:{state}"):
+        board.put("db-3", word)
+        assert (board.removes(), board.status.phase) == ([], "Failed")
+
+
+def test_a_step_that_a_stranded_pod_fills_names_it():
+    board = Board("A A A A:unschedulable A A", maxUnavailable=2, steps=[{"pods": 1}])
+    assert board.replace("unschedulable") == ["db-3"]
+    assert (board.wait(DEADLINE).removals, board.standing) == ([], "Blocked/PodUnavailable")
+    assert "has no canary that runs. Pod db-3" in board.status.message
+
+
+def test_a_gate_for_followers_does_not_pass_for_lack_of_an_available_one():
+    board = Drained("A A:unready", order=BY_HTTP, leader="db-0", gates=role_gate("Followers"), maxUnavailable=2)
+    assert board.ask("db-0", "db-1") == []
+    assert "no pod is available to ask" in board.status.evictions[1].message
+
+
+def test_an_outage_counts_from_when_the_last_ready_pod_vanished():
+    board = Board("A:sidecar A A", ordered=True, gates=QUERY)
+    board.answers["green"] = FAIL
+    board.plan()
+    board.put("db-1", "-")
+    board.put("db-2", "-")
+    assert [len(board.wait(seconds).removals) for seconds in (1, 29, 1)] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("gap", ["pause", "no controller"])
+def test_a_pod_is_not_silent_while_nobody_asks_it(gap):
+    board = Board("B A A", "A", order=handing_over(), leader="db-0")
+    board.answers["handover"] = FAIL
+    board.plan()
+    board.answers["leader"] = silent("db-0")
+    board.plan()
+    if gap == "pause":
+        board.spec["paused"] = True
+        board.wait(600)
+        board.spec["paused"] = False
+    else:
+        board.restart(after=600)
+    assert board.removes() == []
+    assert len(board.wait(30).removals) == 1
+
+
+def test_a_moment_of_unreadiness_takes_no_rejected_pod_past_a_step():
+    board = Board("B B B A", "C", steps=[{"pods": 1}])
+    board.roll()
+    board.turn("db-0", "unready")
+    assert [len(board.wait(seconds).removals) for seconds in (29, 1)] == [0, 1]
+
+
+def test_a_replica_that_a_scale_up_has_brought_gets_no_healthy_primary_replaced():
+    board = Board(order=BY_HTTP, leader="db-0", gates=GATES)
+    board.replace()
+    scale(board, 4)
+    board.plan()
+    board.put("db-3", "B")
+    board.answers["green"] = fails_on("db-0")
+    board.plan()
+    assert "since pod db-3 came back" in board.status.message and "rollout replace" not in board.status.message
+
+
+def test_a_lookup_from_before_a_hook_does_not_count_after_it():
+    board = Board(order=BY_HTTP, leader="db-0", hooks=HOOKS)
+    while not board.plan_once().status.replacements:
+        board.answer()
+    board.answer()  # The hook ends before the next plan, and the lookup is still the one from before it.
+    assert board.plan_once().removals == []
+
+
+def test_a_broken_member_that_has_lost_its_lead_since_the_drain_began_passes_the_gates():
+    board = Drained(gates=GATES, order=BY_HTTP, leader="db-0", containers=["main", "exporter"])
+    board.answers["green"] = FAIL
+    board.ask("db-0")
+    board.turn("db-0", "member-crash")
+    board.answers["leader"] = silent("db-0", leaders="db-1")
+    board.wait(30)
+    assert board.granted == ["db-0"]

@@ -241,8 +241,19 @@ def test_a_release_that_the_built_in_controller_completed_is_the_one_to_go_back_
 def test_hooks_go_on_while_a_template_is_being_restored():
     board = stuck("afterPod", onFailure="Rollback")
     board.wait(DEADLINE)
-    assert [run.hook.name for run in board.plan().checks.values()] == ["fill"]
+    assert [run.hook.name for run in board.plan().checks.values() if hasattr(run, "hook")] == ["fill"]
     assert board.standing == "Failed/RollingBack"
+
+
+def test_a_template_that_comes_while_another_set_is_gone_is_not_restored_over():
+    board = Board({"a": "A", "b": "A"}, onFailure="Rollback")
+    board.replace("crash")
+    assert restored(board.wait(DEADLINE)) == {"a": "A", "b": "A"}
+    gone = board.sets.pop("a")
+    board.release("C", "b")
+    board.plan()
+    board.sets["a"] = gone
+    assert restored(board.plan()) == {"a": "A"}
 
 
 def test_every_changed_set_of_a_group_is_restored():

@@ -18,6 +18,8 @@ def override(board, pod, option=""):
 @pytest.mark.parametrize("order", [BY_LABEL, BY_HTTP])
 def test_databases_beside_crashing_sidecars_go_one_at_a_time_with_hooks_and_the_leader_last(order):
     board = Board("A:sidecar A:sidecar A:sidecar", order=order, leader="db-2", hooks=HOOKS, gates=GATES)
+    assert (board.roll(), board.last.wake_at) == ("", NOON.replace(second=30))
+    board.now = board.last.wake_at
     assert board.roll() == "db-1, db-0, db-2"
     assert board.hooks_run[:2] == ["drain db-1", "fill db-1"]
 

@@ -100,7 +100,8 @@ class History:
 
     def rejected(self, pod):
         """Whether it may be on a template that was neither complete nor is wanted."""
-        return pod.image != pod.owner.image and self.complete[pod.owner] != {pod.image}
+        unknown = pod.owner in self.taken_over and pod.name in self.removed
+        return pod.image != pod.owner.image and (unknown or self.complete[pod.owner] != {pod.image})
 
     def step_holds(self):
         return "steps" in self.spec and self.world.images() not in self.promoted
@@ -161,7 +162,7 @@ class History:
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
-            if len(images := {pod.image for pod in self.world.pods_of(each)}) <= 1:
+            if len(images := {pod.image for pod in self.world.pods_of(each) if not pod.terminating}) <= 1:
                 self.complete[each] |= images or {each.image}
 
     def completed(self, each, image):
@@ -199,7 +200,7 @@ class History:
         now, members = self.now, self.world.members()
         drained = self.ready_at_hook & self.application.before_pod.keys()
         self.came_or_went |= {name: now for name, pod in members.items() if self._members.get(name, pod) is not pod}
-        serves = any(pod and (pod.serving or pod in drained) for pod in members.values())
+        serves = any(pod.serving or pod in drained for pod in self.world.pods.values() if not pod.terminating)
         self.served = now if serves or self._serves else self.served
         self._members, self._serves = members, serves
         for name, (gone, _) in self.removed.items():

@@ -63,10 +63,11 @@ class Person:
         red = {gate.name for gate in moment.gates if history.last_passed.get(gate.name, 0) <= pod.created}
         red &= history.surely_went_on.get(pod.name, set())
         closed = [gate for gate in moment.gates if gate.name not in self.referee.passing()]
+        no_heir = not any(other.available for other in moment.members)
         moment = moment._replace(
             spec=moment.spec._replace(
                 before_pod=moment.spec.before_pod and not pod.running,
-                hands_over=moment.spec.hands_over and step.pod.role == "silent",
+                hands_over=moment.spec.hands_over and (step.pod.role == "silent" or no_heir),
             ),
             gates=tuple(
                 gate if compared and gate.name in red else gate._replace(fails_since_pod=False) for gate in closed

@@ -1,5 +1,6 @@
 """Reading the status that earlier versions stored. Only this module reads a displayed reason."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -8,15 +9,17 @@ from rollout.model.checks import identity
 from rollout.model.progress import Cause, Clock, Replacement, Stage, State
 from rollout.model.resource import Reason, RolloutStatus
 from rollout.model.spec import Spec
-from rollout.plan.snapshot import Snapshot
+from rollout.model.workloads import Pod
+
+Pods = Mapping[str, Mapping[str, Pod]]
+"""By the name of their set, then by their own."""
 
 
-def upgraded(snapshot: Snapshot, spec: Spec, now: datetime) -> RolloutStatus:
-    status = snapshot.rollout.status
+def upgraded(status: RolloutStatus, pods: Pods, spec: Spec, now: datetime) -> RolloutStatus:
     if all(record.state and (record.generations or not record.uid) for record in status.replacements):
         return status
     failed = status.reason in (Reason.PROGRESS_DEADLINE_EXCEEDED, Reason.ROLLING_BACK)
-    records = (r if r.state else _with_state(r, snapshot, spec, now, failed=failed) for r in status.replacements)
+    records = (r if r.state else _with_state(r, pods, spec, now, failed=failed) for r in status.replacements)
     records = (r if r.generations else _with_witnesses(r, status, spec) for r in records)
     return replace(status, replacements=tuple(records))
 
@@ -36,9 +39,9 @@ def _with_witnesses(record: Replacement, status: RolloutStatus, spec: Spec) -> R
     return replace(record, passed_checks=gates, witnesses=gates if suspect else (), generations="unknown")
 
 
-def _with_state(record: Replacement, snapshot: Snapshot, spec: Spec, now: datetime, *, failed: bool) -> Replacement:
+def _with_state(record: Replacement, pods: Pods, spec: Spec, now: datetime, *, failed: bool) -> Replacement:
     """Version 0.1 stored a stage and no state."""
-    pod = snapshot.pods.get(record.statefulset, {}).get(record.pod)
+    pod = pods.get(record.statefulset, {}).get(record.pod)
     uid = pod.metadata.uid if pod else ""
     record = replace(record, entered_at=record.since, cause=Cause.RELEASE if record.uid else Cause.EXTERNAL)
     if record.stage is Stage.PREPARING:
