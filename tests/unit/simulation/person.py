@@ -4,6 +4,7 @@ from tests.referee import judge
 from tests.referee.facts import Act
 from tests.unit.simulation.facts import pod_facts
 from tests.unit.simulation.referee import advised
+from tests.unit.simulation.settings import LEADER_GATE
 from tests.unit.simulation.world import BAD_IMAGES
 
 
@@ -62,7 +63,9 @@ class Person:
         compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
         red = {gate.name for gate in moment.gates if history.last_passed.get(gate.name, 0) <= pod.created}
         red &= history.surely_went_on.get(pod.name, set())
-        closed = [gate for gate in moment.gates if gate.name not in self.referee.passing()]
+        led = any(each.role == "leads" for each in (step.pod, *moment.members))
+        passing = self.referee.passing() - (set() if led else {LEADER_GATE["name"]})
+        closed = [gate for gate in moment.gates if gate.name not in passing]
         no_heir = not any(other.available for other in moment.members)
         moment = moment._replace(
             spec=moment.spec._replace(
