@@ -81,7 +81,7 @@ def leader(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) 
     unready_follower = pod.follows and not pod.serving and not pod.led
     if _alone(pod, situation, batch) or unready_follower or (pod.member.rejected and pod.long_silent):
         return None
-    if situation.leadership.lacks_one(len(health.leaders)):
+    if situation.leaderless:
         return health.no_leader
     if last.handover and pod.led and not hands_over:
         return Hold("no-candidate" if pod.leads else "silent-leader", pod.name, rule="handover")

@@ -15,8 +15,9 @@ Why = Literal[
     "gate-failed", "handing-over", "handover-failed", "admitted", "refused", "granted", "removing", "replacing",
     "awaited", "broken", "unavailable", "open", "verdict", "as-before", "restarted", "after-pod", "unchecked",
     "analysis-failed", "restarting", "late", "failed-pod", "came-back-outdated", "rolling-back", "moved",
+    "drains-first",
 ]  # fmt: skip
-Limit = Literal["max-unavailable", "one-set", "sets", "one-zone", "no-zone", "ordinal", "batches", "leads", "leader"]
+Limit = Literal["max-unavailable", "one-set", "one-zone", "no-zone", "ordinal", "batches", "leads", "leader"]
 Refusal = Literal["going-back", "once", "unknown", "no-witness"]
 
 

@@ -27,7 +27,8 @@ def is_broken_member(step, moment):
     """Neither gates nor hooks hold its drain."""
     pod = step.pod
     lasting = moment.spec.names_containers and pod.broken and pod.unready_for >= PATIENCE
-    return step.cause == "drain" and lasting and not pod.leads and all(other.available for other in moment.members)
+    leads = moment.spec.has_leader and pod.leads and (moment.members or pod.role == "leads")
+    return step.cause == "drain" and lasting and not leads and all(other.available for other in moment.members)
 
 
 def _withheld(other, pod, moment):

@@ -67,10 +67,12 @@ def slow_drainer(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     return Hold("slow-drainer", pod.name, tuple(ahead), until=max(ahead.values())) if ahead else None
 
 
-def set_order(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
-    """`order` sees to that, except for the pods that wait for a drain."""
+def drains_first(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
+    """A pod that waits for a drain has left the queue, but neither a later set nor its leader overtakes it."""
     asked = (each for each in map(situation.facts, situation.obs.evictions) if each.member.outdated)
-    return behind(pod, (each for each in asked if situation.rank(each.set) < situation.rank(pod.set)), "sets", "")
+    turn = (situation.rank(pod.set), pod.led)
+    ahead = tuple(each.name for each in asked if (situation.rank(each.set), each.led) < turn)
+    return Hold("drains-first", pod.name, ahead) if ahead else None
 
 
 def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -125,11 +127,12 @@ RULES: Mapping[str, tuple[Rule, str] | None] = {
     "analysis": (analysis, f"{_LOST} Eviction rejected"),
     "scale-down": (scale_down, f"{_LOST} unready"),
     "slow-drainer": (slow_drainer, f"{_LOST} Release unready"),
-    "one-set-at-a-time": (set_order, f"{_LOST} Eviction unready rejected"),
+    "one-set-at-a-time": None,
     "max-unavailable": None,
     "ordered-ready": (ordered_ready, "Override Repair"),
     "zones": None,
     "one-zone-at-a-time": None,
+    "drains-first": (drains_first, f"{_LOST} Eviction unready rejected"),
     "leader-last": (leader_last, _LOST),
     "disruption-budget": None,
     "hooks": (hooks, f"{_LOST} broken-member"),

@@ -89,7 +89,7 @@ class Situation:
         cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
         broken = pod and pod.named_member and obs.unavailable == [member] and faults.member_is_broken(pod)
         lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
-        may_lead = name in health.leaders or (led and self.leadership.lacks_one(len(health.leaders)))
+        may_lead = name in health.leaders or (self.leaderless and len(obs.members) > 1)
         unwell = not serving and (member.broken or unready_at_birth or lasting)
         return Facts(
             name=name,
@@ -129,6 +129,10 @@ class Situation:
     def led(self) -> frozenset[str]:
         uids = self.leadership.leaders
         return frozenset(member.name for member in (self.obs.members if uids else ()) if member.uid in uids)
+
+    @property
+    def leaderless(self) -> bool:
+        return self.obs.spec.order.last is not None and self.leadership.lacks_one(len(self.health.leaders))
 
     def peers(self, pod: Facts) -> Iterator[Member]:
         """The others in its election. With several leaders, each set has one of its own."""

@@ -72,7 +72,8 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
         if member.name in obs.evictions and not member.outdated:
             return False
         if not member.ready:
-            return not failed or obs.going_back or member.rejected or bool(failures)
+            needed = member.broken and not any(obs.member(record.pod).broken for record in successors)
+            return not failed or obs.going_back or member.rejected or needed or bool(failures)
         if member.name in failing:
             return failed or told.reason in _CHECKS
         return member.rejected and (failed or told.reason in _CHECKS) and not settling

@@ -109,7 +109,9 @@ def _standing(decision: Decision, hook: Hold | None, progress: datetime | None) 
     hold = Hold("paused", rule="paused") if obs.spec.paused and decision.release else situation.failure
     hold = hold or explain.going_on(obs, choice, decision.verified.evidence, hook)
     waiting = explain.most_telling(choice.holds.values()) or explain.most_telling(of_records)
-    told = words.explain(obs, hold or waiting or Hold("open", others=tuple(choice.records)))
+    surplus = tuple(pod.metadata.name for pod in obs.surplus)
+    waiting = waiting or Hold("surplus" if surplus else "open", others=surplus or tuple(choice.records))
+    told = words.explain(obs, hold or waiting)
     if hold is None and told.reason in _SETTLES and progress and obs.now < progress + _SETTLING:
         return Explanation(Phase.PROGRESSING, Reason.REPLACING_PODS, told.message, until=progress + _SETTLING)
     return explain.with_way_out(situation, told, choice)

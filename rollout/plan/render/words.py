@@ -92,6 +92,7 @@ WORDS: dict[Why, Words] = {
         "The rollout goes on when it answers order.last"),
     "no-candidate": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} leads, and no pod is available to take over"),
     "slow-drainer": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for {w.others}, whose drainer asks more often"),
+    "drains-first": _going(R.WAITING_FOR_PODS, "Pod {h.pod} waits for the drain of {w.others}, whose turn comes first"),
     "budget-taken": _blocked(R.DISRUPTION_BUDGET, "The room in PodDisruptionBudget {h.name} is taken by {w.others}",
         "Pod {h.pod} goes when there is more"),
     "budgets": _blocked(R.MULTIPLE_DISRUPTION_BUDGETS,
@@ -151,7 +152,6 @@ WORDS: dict[Why, Words] = {
 _LIMITS: dict[Limit, str] = {
     "max-unavailable": "maxUnavailable is {0}",
     "one-set": "only one set may be disrupted at a time",
-    "sets": "order.sets puts that set first",
     "one-zone": "only one zone may be disrupted at a time",
     "no-zone": "it is in no zone",
     "ordinal": "OrderedReady would not recreate it while a lower ordinal is unavailable",

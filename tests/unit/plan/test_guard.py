@@ -741,3 +741,10 @@ def test_a_broken_member_that_has_lost_its_lead_since_the_drain_began_passes_the
     board.answers["leader"] = silent("db-0", leaders="db-1")
     board.wait(30)
     assert board.granted == ["db-0"]
+
+
+def test_a_scale_down_that_unready_successors_hold_up_names_the_way_out():
+    board = Board(ordered=True)
+    board.replace("unready")
+    scale(board, 0)
+    assert "kubectl -n shop delete pod db-2" in board.plan().status.message

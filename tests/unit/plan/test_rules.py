@@ -143,6 +143,10 @@ def _held_by(rule):
         board.ask("db-0", pauseSeconds=60)
         board.ask("db-1", pauseSeconds=5)
         return board.last
+    if rule == "drains-first":
+        board = Drained("A A B", "B", order=BY_LABEL, leader="db-0", maxUnavailable=2)
+        board.ask("db-1")
+        return board.last
     if rule in CASES:
         pods, settings, *_ = next(case for case in CASES[rule] if case[-1])
         return Board(pods, **settings).plan()

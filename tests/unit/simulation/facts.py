@@ -40,7 +40,9 @@ def pod_facts(history, name, *, is_subject=False):
         return facts._replace(state=state, running=False, ready=False, available=False, role=role)
     running, broken = world.member_state(pod)
     # Timestamps are cut to whole seconds.
-    unready_for = history.age(pod.changed) + 1 if is_subject else now - max(pod.changed, history.blind_until) - SLACK
+    # A pod that had to wait for a node shows itself unready only from its start.
+    shown = max(pod.changed, pod.started or 0, history.blind_until)
+    unready_for = history.age(pod.changed) + 1 if is_subject else now - shown - SLACK
     role, hook_ended = _role(history, pod), application.before_pod.get(pod)
     return facts._replace(
         state="pending" if pod.started is None else "started",

@@ -26,7 +26,7 @@ class History:
         self.complete = {each: {each.image} for each in self.world.sets.values()}  # what may pass for the last complete
         self.promoted = set()  # the images, one for each set, that may go past the manual step
         self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
-        self.new_sets = set()  # made anew with no pod left: what their first pod runs is no release
+        self.new_sets = set()  # found with no pod: what their first pod runs is no release
         self.failed = {}  # by name, the image of a pod that has failed a release
         self.troubled = Counter()  # by (name, image), the seconds that count towards a deadline
 
@@ -162,6 +162,7 @@ class History:
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
+            self.new_sets |= set() if any(self.world.members(each).values()) else {each}
             if len(images := {pod.image for pod in self.world.pods_of(each) if not pod.terminating}) <= 1:
                 self.complete[each] |= images or {each.image}
 

@@ -52,6 +52,12 @@ class Person:
         outdated = self.referee.history.outdated()
         return any(map(self._is_forbidden, [pod, *(other for other in outdated if not other.serving)]))
 
+    def _step_is_full(self):
+        steps = self.stage.spec.get("steps", ())[self.stage.status.get("release", {}).get("step", 0) :]
+        outdated = self.referee.history.outdated()
+        sets = {*self.referee.history.forward(), *(pod.owner for pod in outdated)}
+        return bool(steps) and sum(each.replicas for each in sets) - len(outdated) >= steps[0]["pods"]
+
     def _is_forbidden(self, pod):
         """What the controller could see to by itself is no reason: asking a gate, a hook, a hand-over or waiting."""
         history = self.referee.history
@@ -75,9 +81,10 @@ class Person:
             gates=tuple(
                 gate if compared and gate.name in red else gate._replace(fails_since_pod=False) for gate in closed
             ),
-            release=moment.release._replace(prepared=True),
+            release=moment.release._replace(prepared=True, step_is_full=self._step_is_full()),
             window_closed=False,
         )
         lower = [other for other in moment.members if other.set == step.pod.set and other.name < pod.name]
         behind = pod.owner.ordered and not all(other.ready for other in lower)
-        return behind or (step.pod.running and self.world.budget_refuses(pod)) or bool(judge(step, moment))
+        may_lead = step.pod.ready and step.pod.role == "silent" and step.pod.revision != "rejected"
+        return behind or may_lead or (step.pod.running and self.world.budget_refuses(pod)) or bool(judge(step, moment))

@@ -189,7 +189,7 @@ class Referee:
         history, fault = self.history, self.history.lasting_fault(pod)
         checks = [*self.spec.get("gates", ()), {"name": "lookup", "http": {}}]
         return Evidence(
-            own_fault=unwell and not (fault and fault == history.old_faults.get(pod.name)),
+            own_fault=unwell and (pod.suffers("sidecar") or not fault or fault != history.old_faults.get(pod.name)),
             after_pod=pod in self.application.failed_on,
             gates=tuple(gate_facts(history, pod, check)._replace(passed_ago=inf) for check in checks),
             changed=history.reshaped > history.removed.get(pod.name, (None, inf))[1],

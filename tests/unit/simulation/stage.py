@@ -164,7 +164,8 @@ class Stage(logging.Handler):
             for referee in self.referees:
                 referee.world.tick()
                 referee.history.tick(
-                    blind="pods" not in heard or self._process is None, deaf="statefulsets" not in heard
+                    blind="pods" not in heard or self._process is None,
+                    deaf=not heard >= {"statefulsets", "statefulrollouts"},
                 )
             self.webhooks.tick()
             for referee in self.referees:
