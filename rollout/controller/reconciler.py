@@ -181,7 +181,7 @@ class Reconcile:
             memory = self.tools.memories.get(other.metadata.key)
             for record in (memory.status if memory else other.status).replacements if memory is not self.memory else ():
                 pod = self.cache.pods.get((namespace, record.pod))
-                if pod and record.state in (State.DRAINING, State.REMOVING):
+                if pod and record.state in (State.DRAINING, State.REMOVING, State.UNDRAINING):
                     yield pod
 
     def _plan(self, snapshot: Snapshot) -> Plan:

@@ -8,7 +8,7 @@ from rollout.model.progress import Cause
 from rollout.model.workloads import DisruptionBudget, Pod
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.holds import Hold, Limit, Why
-from rollout.plan.replacement.phases import Draining, Leaving, Removing
+from rollout.plan.replacement.phases import Draining, Leaving, Removing, Undraining
 from rollout.status.pods import readiness_since
 
 
@@ -38,7 +38,7 @@ class Batch:
         self.stopped = Places(pod for pod in pods if pod.stopped)
         self.replaced = {pod.name for pod in self._away if pod.record and pod.record.uid}
         self.leading = [pod for pod in pods if isinstance(pod.record, Leaving) and (pod.led or pod.record.handover)]
-        own = (p.member.pod for p in pods if isinstance(p.record, Draining | Removing) and p.serving)
+        own = (p.member.pod for p in pods if isinstance(p.record, Draining | Removing | Undraining) and p.serving)
         self._reserved = [pod for pod in (*own, *obs.snapshot.reserved) if pod and _counts_as_healthy(pod, obs.now)]
         self.pods: dict[str, Facts] = {}
         self.moving = 0

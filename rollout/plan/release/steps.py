@@ -11,7 +11,7 @@ from rollout.model.spec import MANUAL, Step, scaled
 from rollout.plan.holds import Hold
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import analysis
-from rollout.plan.replacement.phases import Records, Stranded
+from rollout.plan.replacement.phases import Records, Stranded, Successor
 
 
 def current_step(obs: Observation, release: Release | None) -> Step | None:
@@ -53,10 +53,11 @@ def advance(obs: Observation, release: Release, records: Records) -> Release:
 
 
 def _unsettled(obs: Observation, records: Records) -> bool:
-    """A drain of old pods does not disturb the pause, nor does a stranded pod beside a canary that runs."""
+    """Old pods that are drained or await their turn do not disturb a pause, nor a stranded one beside a canary."""
     runs = any(member.available for target in obs.changed for member in target.updated)
-    open_ = {name: record for name, record in records.items() if not (runs and isinstance(record, Stranded))}
-    return any(record.cause is not Cause.EVICTION or obs.member(name).updated for name, record in open_.items())
+    open_ = [(obs.member(name), r) for name, r in records.items() if not (runs and isinstance(r, Stranded))]
+    open_ = [(member, r) for member, r in open_ if not (member.outdated and isinstance(r, Successor))]
+    return any(record.cause is not Cause.EVICTION or member.updated for member, record in open_)
 
 
 def _pause_ends(obs: Observation, release: Release, step: Step) -> datetime:

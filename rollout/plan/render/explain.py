@@ -62,8 +62,9 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
     failures = [failure for failure in situation.health.failures if not failure.inconclusive]
     successors = [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
     # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
-    # What passed before a pod that others brought is not known.
-    suspected = {f.check for f in failures for r in successors if f.check in r.witnesses or r.cause is Cause.EXTERNAL}
+    suspected = {check for record in successors for check in record.witnesses}
+    if any(record.cause is Cause.EXTERNAL for record in successors):  # What passed before such a pod is not known.
+        suspected |= {failure.check for failure in failures if len(failure.pods) == 1}
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
     recent = (r for r in successors if obs.now < r.entered_at + obs.deadline or (r.clock and r.clock.running_since))
     settling = any(not isinstance(record, Stranded) for record in recent) and not failed

@@ -748,3 +748,13 @@ def test_a_scale_down_that_unready_successors_hold_up_names_the_way_out():
     board.replace("unready")
     scale(board, 0)
     assert "kubectl -n shop delete pod db-2" in board.plan().status.message
+
+
+def test_a_successor_that_awaits_its_turn_does_not_keep_a_step_from_being_reached():
+    board = Board(gates=QUERY)
+    board.replace()
+    board.put("db-1", "C")
+    board.answers["green"] = Result(False, "no data", inconclusive=True)
+    board.spec["steps"] = [{"pods": 1}]
+    board.release("C")
+    assert (board.removes(), board.states, board.status.reason) == ([], {"db-2": "Verifying"}, "AwaitingPromotion")

@@ -35,6 +35,7 @@ class History:
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
         self.surely_went_on = {}  # by name, the gates that had only just passed when its latest pod went
         self.drained_at = {}  # by name, when its latest beforePod began
+        self._given_up = set()  # the names whose afterPod a deleted rollout need not run
         self.last_passed = {}  # by check, when
         self.old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
         self.maybe_back, self.surely_back = set(), set()  # the names whose successor has been available
@@ -142,6 +143,7 @@ class History:
         self.maybe_back.update(names)
         for name in names:
             self.old_faults.pop(name, None)
+            self.surely_went_on.pop(name, None)
 
     def controller_is_killed(self):
         """What it has only just learned, it may not have stored."""
@@ -151,10 +153,11 @@ class History:
 
     def new_rollout(self):
         """It knows nothing but what the sets and pods show."""
-        # The deleted one has given up the hooks of pods that did not come back within the deadline.
         pods = self.world.members()
-        late = {name for name, pod in pods.items() if not (pod and self.surely_available(pod))}
-        self.application.undrain({name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late)
+        self._give_up_hooks()
+        self.application.undrain(self._given_up)
+        self.application.prepared &= "afterRelease" not in self.application.broken
+        self._given_up.clear()
         self.forget(pods)
         for memory in (self.failed, self.seen_leading, self.lost_pods):
             memory.clear()
@@ -165,6 +168,11 @@ class History:
             self.new_sets |= set() if any(self.world.members(each).values()) else {each}
             if len(images := {pod.image for pod in self.world.pods_of(each) if not pod.terminating}) <= 1:
                 self.complete[each] |= images or {each.image}
+
+    def _give_up_hooks(self):
+        """A deleted rollout does that for the pods that do not come back within the deadline."""
+        late = {name for name, pod in self.world.members().items() if not (pod and self.surely_available(pod))}
+        self._given_up |= {name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late
 
     def completed(self, each, image):
         self.taken_over.discard(each)
@@ -186,7 +194,7 @@ class History:
             blamed = result.failed | self.removed.keys()
             self.failing.update(pod for name, pod in members.items() if pod and name in blamed)
         if check == "lookup":
-            self._see_leaders([pod for name, pod in members.items() if pod and name in result.leaders])
+            self._see_leaders([pod for name, pod in members.items() if pod and pod.running and name in result.leaders])
 
     def _see_leaders(self, pods):
         if self.status.get("release") or self.status.get("evictions"):
@@ -241,5 +249,7 @@ class History:
             self.deaf_until = self.now + 1
         if blind:
             self.blind_until = self.now + 1
+        if "deletionTimestamp" in self.rollout.get("metadata", ()):
+            self._give_up_hooks()
         self.sample()
         self.on_tick()

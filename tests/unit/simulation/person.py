@@ -1,11 +1,19 @@
 """Once the faults have stopped, a person does what only a person can, and what status asks for with reason."""
 
+import re
+
 from tests.referee import judge
 from tests.referee.facts import Act
 from tests.unit.simulation.facts import pod_facts
 from tests.unit.simulation.referee import advised
 from tests.unit.simulation.settings import LEADER_GATE
 from tests.unit.simulation.world import BAD_IMAGES
+
+
+def _named(status):
+    """The pod that status advises to replace, or else the one that a gate on each pod fails on."""
+    failing = re.search(r"Gate (?:pods|added) does not pass[^:]*: pod (\w+-\d+)", status.get("message", ""))
+    return advised(status) or (failing and failing[1])
 
 
 class Person:
@@ -28,10 +36,10 @@ class Person:
             self.story.retry()
         elif "Waiting for a pod to run" in status.get("message", "") and not self.world.sets["a"].replicas:
             self.story.scale(1)
-        elif advised(status) == self._advice and self._must_go(pod := self.world.pods.get(self._advice)):
+        elif _named(status) == self._advice and self._must_go(pod := self.world.pods.get(self._advice)):
             self.referee.seen["replaced by a person"] += 1
             self.story.override(pod)
-        self._advice = advised(status)
+        self._advice = _named(status)
 
     def waits_with_reason(self):
         """A gate on the whole application fails, nothing ties that to a pod, and so no pod may go."""
@@ -41,7 +49,7 @@ class Person:
         pods = history.outdated()
         harmful = [pod for pod in pods if pod.image in BAD_IMAGES]
         unknown = all(pod.image in history.complete[pod.owner] or pod.owner in history.taken_over for pod in harmful)
-        return named and harmful and unknown and not self._advice and all(map(self._is_forbidden, pods))
+        return named and harmful and unknown and not advised(self.stage.status) and all(map(self._is_forbidden, pods))
 
     def _must_go(self, pod):
         """Whether it is at fault, and the controller may not remove it, or a pod that goes before it."""

@@ -43,6 +43,7 @@ class Referee:
         self.evidence = defaultdict(set)  # by (set, image), what spoke against a release once it could be failed
         self._grants = {}  # by pod, the step, the facts and the time of its latest grant
         self._passed_for = defaultdict(set)  # by pod, the checks that passed at any step on it
+        self._drain_stored = {}  # by UID, since when status has said that its beforePod runs
         self._handovers = defaultdict(list)  # by pod, when
         application.referee, self.history.on_tick = self, self._gather_evidence
 
@@ -88,7 +89,7 @@ class Referee:
         return "drain" if pod in self.history.asked_for and causes <= {"Eviction"} else "release"
 
     def _went(self, pod):
-        self.history.went(pod, self._passed_for.pop(pod, set()))
+        self.history.went(pod, self._passed_for.pop(pod, set()) | self.passing())
         if pod.override.endswith("/no-hooks") or pod.name not in pod.owner.names:
             self.application.undrain({pod.name})
 
@@ -104,7 +105,9 @@ class Referee:
         self.require("rule", backs_off, f"{leader.name} is told to hand over again and again")
 
     def before_pod(self, pod):
-        self._judge(Act.BEFORE_POD, pod, self._cause(pod))
+        # A hook is stored before it runs. The next controller has to take it for begun.
+        if self._drain_stored.get(pod.uid, inf) >= (self.history.controller_since or 0):
+            self._judge(Act.BEFORE_POD, pod, self._cause(pod))
         self.history.drained_at[pod.name] = self.now
         self.history.ready_at_hook |= {pod} if pod.serving else set()
 
@@ -142,6 +145,10 @@ class Referee:
             self._went(pod)
         else:
             history.lost(pod)
+
+    def deletion(self, pod):
+        """By someone else. That of a pod which was let go looks like its eviction."""
+        (self._went if pod.uid in _granted(self.history.status) else self.history.lost)(pod)
 
     def _aged(self, gate, since):
         latest = self.now - self.application.passed.get(gate.name, -inf) - 0.1
@@ -222,6 +229,8 @@ class Referee:
             self.bad_advice.append(
                 f"rule: status advises to replace {pod.name}, which is healthy (at {self.now:.2f} s)"
             )
+        draining = (r["uid"] for r in new.get("replacements", ()) if r.get("state") == "Draining")
+        self._drain_stored = {uid: self._drain_stored.get(uid, self.now) for uid in draining}
         self._judge_timed_step(old.get("release", {}), new.get("release", {}))
         before = {target["name"]: target.get("updateRevision") for target in old.get("targets", ())}
         for target in new.get("targets", ()):

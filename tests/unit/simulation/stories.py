@@ -207,8 +207,8 @@ class Story:
             self.delete(pod)
 
     def delete(self, pod):
+        self.referee.deletion(pod)
         pod.terminating = True
-        self.history.lost(pod)
         self.after(f"someone deletes {pod.name}" + ", for which there is no room" * (pod.name in self.world.no_room))
 
     @happening()
