@@ -32,7 +32,8 @@ class Batch:
     def __init__(self, situation: Situation) -> None:
         obs = situation.obs
         names = (*(member.name for member in obs.unavailable), *situation.records, *situation.admitted)
-        pods = [situation.facts(name) for name in dict.fromkeys(names)]
+        surplus = {pod.metadata.name for pod in obs.surplus}
+        pods = [situation.facts(name) for name in dict.fromkeys(names) if name not in surplus]
         self._away = Places(pod for pod in pods if pod.away)
         self._unavailable = Places(pod for pod in pods if pod.away or not pod.member.available)
         self.stopped = Places(pod for pod in pods if pod.stopped)

@@ -36,6 +36,8 @@ def line_up(situation: Situation) -> Queue:
     down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):
         unfinished = any(never_done(r) and r.statefulset == target.name for r in situation.records.values())
+        # An unready leader waits for the successors of every set.
+        place = (not unfinished, unfinished and any(m.name in situation.led for m in target.unavailable), position)
         for member in (each for each in reversed(target.outdated) if each.name not in asked):
             pod = None if member.available and not member.rejected else situation.facts(member.name)
             if pod is None or (pod.serving and not (member.rejected and (pod.ailing or never_done(pod.record)))):
@@ -46,7 +48,7 @@ def line_up(situation: Situation) -> Queue:
                 # A ready pod waits for the unready ones of every set, so it must not stand before them.
                 # A pod that is away has a place in the budget, which the others wait for, even if it leads.
                 turn = (not _under_way(situation, pod.name), not pod.away, pod.led, not never_done(pod.record))
-                urgent.append(((pod.serving, not unfinished, position, _ordinal(situation, pod), turn), pod.name))
+                urgent.append(((pod.serving, place, _ordinal(situation, pod), turn), pod.name))
     urgent.sort(key=lambda pair: pair[0])
     exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]
     return Queue(exempt, [name for _, name in urgent], [pod.name for pod in evictions], _by_turn(situation, rest))

@@ -758,3 +758,13 @@ def test_a_successor_that_awaits_its_turn_does_not_keep_a_step_from_being_reache
     board.spec["steps"] = [{"pods": 1}]
     board.release("C")
     assert (board.removes(), board.states, board.status.reason) == ([], {"db-2": "Verifying"}, "AwaitingPromotion")
+
+
+def test_a_fix_does_not_wait_for_a_successor_that_is_scaled_away():
+    board = Board("A A A A", ordered=True)
+    board.replace("sidecar")
+    override(board, "db-0")
+    board.replace("sidecar")
+    scale(board, 3)
+    board.release("C")
+    assert board.removes() == ["db-0"]

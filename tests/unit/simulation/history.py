@@ -165,7 +165,6 @@ class History:
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
-            self.new_sets |= set() if any(self.world.members(each).values()) else {each}
             if len(images := {pod.image for pod in self.world.pods_of(each) if not pod.terminating}) <= 1:
                 self.complete[each] |= images or {each.image}
 
@@ -219,6 +218,7 @@ class History:
         self.failed = {n: bad for n, bad in self.failed.items() if not (members.get(n) and members[n].serving)}
         if "last" in self.spec["order"]:
             self._sample_roles()
+        self.new_sets |= {each for each in self.taken_over if not any(map(members.get, each.names))}
         for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
             self.new_sets.remove(pod.owner)
             self.complete[pod.owner].add(pod.image)
