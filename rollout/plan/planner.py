@@ -92,7 +92,8 @@ def _stand_still(obs: Observation, records: Records, obstacle: Hold, *, spec_is_
     if (obs.deleting or (release is None and spec_is_valid)) and not unpaid:
         owed = release_hooks.end(obs, owed)
     owed = release_hooks.with_pod(obs, owed, health)
-    situation = Situation(obs, records, release, owed, health, leadership if spec_is_valid else obs.leadership)
+    leadership = leadership if spec_is_valid and not obs.absent else obs.leadership
+    situation = Situation(obs, records, release, owed, health, leadership)
     choice, checks = Choice(dict(records), line_up(situation).names), needs.lookup(situation, records, owed)
     release = lifecycle.in_state(obs, release, frozen=True)
     # A restore has to be given up when a newer template comes, also now.

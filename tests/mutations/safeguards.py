@@ -84,8 +84,8 @@ _REFEREE = {
     ),
     "referee-budget": Mutation(
         "rollout/plan/choose/batch.py",
-        ", *self._situation.obs.snapshot.reserved)",
-        ",)",
+        "(*own, *obs.snapshot.reserved)",
+        "own",
         _story("two_rollouts_share_a_budget"),
     ),
     "referee-sidecar-is-not-down": Mutation(

@@ -121,8 +121,8 @@ class _Chooser:
         record = leave.choose(situation, pod)
         record = leave.hand_over(situation, record, candidate) if candidate else leave.proceed(situation, pod, record)
         choice.records[pod.name] = record
-        # One that has gone down since it was chosen may fail in a way that it did not then.
-        choice.newly_chosen += [pod.member] if not self.is_chosen(pod.name) or pod.member.down else []
+        # One that has broken since it was chosen may fail in a way that it did not then.
+        choice.newly_chosen += [pod.member] if not self.is_chosen(pod.name) or pod.member.broken else []
         self._staying_chosen.add(pod.name)
         self._batch.add(pod)
         if isinstance(record, Removing) and pod.cause is not Cause.EVICTION and pod.member.pod:

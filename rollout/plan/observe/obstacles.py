@@ -1,9 +1,11 @@
 """What keeps a rollout from working at all. An obstacle freezes the replacements and their clocks."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import msgspec
 
+from rollout.model.durations import format_duration, parse_duration
 from rollout.model.resource import Rollout
 from rollout.model.spec import Spec
 from rollout.model.upgrade import gave_way
@@ -24,8 +26,10 @@ def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | 
         return parse_spec(rollout.spec, expect_problem), None
     except InvalidSpec as error:
         invalid = Hold("invalid-spec", detail=str(error))
+    kept = {name: rollout.spec[name] for name in ("hooks", "onFailure") if name in rollout.spec}
+    with suppress(ValueError):
+        kept["soak"] = format_duration(parse_duration(str(rollout.spec.get("soak"))))
     try:
-        kept = {name: rollout.spec[name] for name in ("hooks", "onFailure") if name in rollout.spec}
         return msgspec.convert(kept | {"target": msgspec.to_builtins(rollout.target)}, Spec), invalid
     except msgspec.ValidationError:
         return Spec(rollout.target), invalid

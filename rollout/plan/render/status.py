@@ -76,7 +76,8 @@ def render(decision: Decision) -> Plan:
     )
     # A record that is withdrawn or that has paid its hooks takes its next step in the next plan.
     unfinished = any(isinstance(record, Undraining) and record.entered_at == obs.now for record in records)
-    withdrawn = choice.queue and not choice.removals and not obs.records.keys() <= choice.records.keys()
+    closed = obs.records.keys() - choice.records.keys()
+    withdrawn = closed and (choice.queue or decision.release) and not choice.removals
     moments = (told.until, *decision.wake, *needs.timers(situation, choice, decision.release_hooks))
     has_hooks = spec.has_hooks or bool(spec.hooks.before_release or spec.hooks.after_release)
     # Without the record, the next leader would take our removal for someone else's.

@@ -214,3 +214,10 @@ def test_another_rollouts_pod_is_charged_to_a_budget_until_the_budget_shows_it(u
     board.reserved = list(other.snapshot.pods["cache"].values())
     board.wait(unready_for)
     assert board.ask("db-1") == granted
+
+
+def test_a_step_is_reached_again_when_the_drain_of_a_canary_is_given_up():
+    board = Drained("B B B", "B", steps=STEPS)
+    board.ask("db-2")
+    board.now = board.now.replace(minute=5)
+    assert board.plan_once().wake_at == board.now

@@ -768,3 +768,32 @@ def test_a_fix_does_not_wait_for_a_successor_that_is_scaled_away():
     scale(board, 3)
     board.release("C")
     assert board.removes() == ["db-0"]
+
+
+def test_the_last_leader_is_remembered_while_its_set_is_made_anew():
+    board = stuck()
+    board.answers["leader"] = silent("db-0", leaders="db-1")
+    gone = board.sets.pop("db")
+    board.plan()
+    board.sets["db"] = gone
+    board.turn("db-0", "unready")
+    assert board.removes() == []
+
+
+def test_an_invalid_spec_does_not_cut_a_soak_short():
+    board = Board(soak="30s", hooks=HOOKS)
+    board.replace("soaking")
+    board.spec["progressDeadline"] = "soon"
+    board.wait(2)
+    assert (board.states, board.hooks_run) == ({"db-2": "Starting"}, ["drain db-2"])
+
+
+def test_a_pod_that_breaks_during_its_hook_excuses_a_successor_that_breaks_in_the_same_way():
+    board = Board(hooks=HOOKS, onFailure="Rollback")
+    board.answers["drain"] = None
+    board.plan()
+    board.turn("db-2", "member-crash")
+    del board.answers["drain"]
+    assert board.replace("member-crash") == ["db-2"]
+    board.plan()
+    assert restored(board.wait(DEADLINE)) == {}

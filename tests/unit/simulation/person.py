@@ -80,6 +80,8 @@ class Person:
         led = any(each.role == "leads" for each in (step.pod, *moment.members))
         passing = self.referee.passing() - (set() if led else {LEADER_GATE["name"]})
         closed = [gate for gate in moment.gates if gate.name not in passing]
+        red -= set() if led else {LEADER_GATE["name"]}
+        returning = moment.release.returning and pod.owner not in history.taken_over
         no_heir = not any(other.available for other in moment.members)
         moment = moment._replace(
             spec=moment.spec._replace(
@@ -89,7 +91,7 @@ class Person:
             gates=tuple(
                 gate if compared and gate.name in red else gate._replace(fails_since_pod=False) for gate in closed
             ),
-            release=moment.release._replace(prepared=True, step_is_full=self._step_is_full()),
+            release=moment.release._replace(prepared=True, step_is_full=self._step_is_full(), returning=returning),
             window_closed=False,
         )
         lower = [other for other in moment.members if other.set == step.pod.set and other.name < pod.name]

@@ -242,7 +242,9 @@ class Referee:
                 pods = (self.world.pods.get(name) for name in new.get("release", {}).get("failedPods", ()))
                 history.failed |= {p.name: image for p in pods if p and p.owner is each and not p.serving}
             if new.get("phase") == "Complete" and each.replicas:
-                if each in history.taken_over and "release" not in old:  # It has never seen a pod on another template.
+                # It has never seen a pod on another template, or a late watch hides a scale-up from it.
+                late = history.deaf_until > self.now and history.reshaped > self.now - 6
+                if (each in history.taken_over and "release" not in old) or late:
                     history.complete[each].add(image)
                 self.require("exposure", image in history.complete[each], f"Complete, but {image} has not earned it")
                 if "release" in old and (target["uid"], target["observedGeneration"]) == (each.uid, each.generation):
