@@ -11,10 +11,9 @@ from rollout.checks.inspection import missing_in_pods, needs_the_cluster
 from rollout.controller.memory import Inspected, Memory
 from rollout.model.checks import Inspection, Missing
 from rollout.model.meta import Condition
-from rollout.model.resource import Reason
+from rollout.model.resource import Reason, with_condition
 from rollout.model.validation import InvalidSpec, parse_spec
 from rollout.model.workloads import Pod
-from rollout.plan.render.status import with_condition
 from rollout.plan.render.words import one_line
 from rollout.plan.snapshot import Plan, Snapshot
 

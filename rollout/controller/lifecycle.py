@@ -12,11 +12,10 @@ from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, KubeError, NotFound, NotLeader
 from rollout.kube.resources import ROLLOUTS
 from rollout.model.meta import FINALIZER, Condition
-from rollout.model.resource import Reason, Rollout
+from rollout.model.resource import Reason, Rollout, with_condition
 from rollout.model.text import shorten
 from rollout.model.workloads import StatefulSet
 from rollout.plan.observe.obstacles import conflict, read_spec
-from rollout.plan.render.status import with_condition
 from rollout.plan.snapshot import Snapshot
 
 _ADDED = Condition("Finalized", "True", "Added")

@@ -20,8 +20,7 @@ from rollout.kube.resources import PODS
 from rollout.model.digest import digest
 from rollout.model.evictions import TRIAL_ANSWER
 from rollout.model.meta import Condition, Key
-from rollout.model.resource import Rollout, RolloutStatus
-from rollout.plan.render.status import with_condition
+from rollout.model.resource import Rollout, RolloutStatus, with_condition
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta as Doc
 from msgspec import field
+from msgspec.structs import replace
 
 from rollout.model.meta import GROUP, Condition, Object, View
 from rollout.model.progress import (
@@ -139,3 +140,11 @@ def promotion(release: Release, *, full: bool) -> str:
 def next_retry(release: Release) -> str:
     """The value of the retry annotation that gives this release another try."""
     return f"{release.id}/{release.retries + 1}"
+
+
+def with_condition(status: RolloutStatus, condition: Condition, before: RolloutStatus, now: datetime) -> RolloutStatus:
+    old = before.condition(condition.type)
+    since = old.last_transition_time if old and old.status == condition.status else now.replace(microsecond=0)
+    new = replace(condition, last_transition_time=since, observed_generation=status.observed_generation)
+    by_type = {c.type: c for c in (*status.conditions, new)}
+    return replace(status, conditions=tuple(by_type.values()))

@@ -137,9 +137,7 @@ _SEARCH = {
     "explore-leader": _search("        or leader(pod, situation, batch, hands_over=hands_over)\n", "", "handover"),
     "explore-floor": _search("        floor(pod, situation, batch)\n        or ", "        ", "step"),
     "explore-exposure": _search("(hold := exposure(pod, situation, batch))", "(hold := None)", "step"),
-    "explore-stuck": _search(
-        "if not pod.member.runs:\n        return None", "if True:\n        return LOOKING_UP", "ordered"
-    ),
+    "explore-stuck": _search("LOOKING_UP if last else None", "LOOKING_UP", "ordered"),
 }
 
 _STATES = {
@@ -149,11 +147,11 @@ _STATES = {
         'Removing: "hooks ran, gates pass",',
         "test_replacements.py::test_after_pod_runs_when_a_removal_is_called_off",
     ),
-    "table-recovery": _planner(
+    "table-retry": _planner(
         "replacement/phases",
-        'Verifying: "it recovers",',
+        'Verifying: "another try",',
         "",
-        "test_releases.py::test_past_the_deadline_halt_fails_and_goes_on_after_a_recovery",
+        "test_safety.py::test_a_retry_forgives_the_restarts_so_far",
     ),
     "table-is-enforced": _planner(
         "replacement/phases",

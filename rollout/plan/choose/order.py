@@ -35,9 +35,9 @@ def line_up(situation: Situation) -> Queue:
     asked = {*obs.overrides, *(pod.name for pod in evictions)}
     down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):
-        unfinished = any(never_done(r) and r.statefulset == target.name for r in situation.records.values())
-        # An unready leader waits for the successors of every set.
-        place = (not unfinished, unfinished and any(m.name in situation.led for m in target.unavailable), position)
+        # Successors that are not done have places in the budget, which the pods of every other set wait for.
+        open_ = [situation.facts(n) for n, r in situation.records.items() if never_done(r) and n in target.members]
+        place = (not any(pod.cause is Cause.FIX for pod in open_), not open_, position)
         for member in (each for each in reversed(target.outdated) if each.name not in asked):
             pod = None if member.available and not member.rejected else situation.facts(member.name)
             if pod is None or (pod.serving and not (member.rejected and (pod.ailing or never_done(pod.record)))):

@@ -79,8 +79,10 @@ def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None
     target = situation.obs.sets[pod.set]
     out = [situation.facts(member.name) for member in target.unavailable] if target.statefulset.ordered else []
     # A lower pod that goes in this batch comes back first. So does one that is unready only from its beforePod hooks.
-    lower = (each for each in out if each.member.ordinal < pod.member.ordinal)
-    lower = (each for each in lower if not (each.serving and isinstance(each.record, Leaving)))
+    goes = {e.name for e in out if e.serving and isinstance(e.record, Leaving) and e.cause is not Cause.EVICTION}
+    lower = (
+        e for e in out if e.member.ordinal < pod.member.ordinal and not (e.unready_from_our_hook or e.name in goes)
+    )
     lower = (each for each in lower if pod.serving or each.name not in batch.pods)
     earlier = (e for e in out if e.removed and e.name not in batch.pods and not isinstance(e.record, Stranded))
     return behind(pod, lower, "ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from rollout.model.checks import Check, Result
 from rollout.model.digest import digest
+from rollout.model.durations import parse_duration
 from rollout.model.evictions import EvictionRequest, eviction_requests
 from rollout.model.progress import Leadership, TargetStatus
 from rollout.model.resource import RolloutStatus
@@ -95,7 +96,7 @@ class Observation:
         if target is not None and name in target.members:
             return target.members[name]
         stray = None if target else self.snapshot.pods.get(set_name, {}).get(name)
-        return judge_pod(name, stray, self.snapshot.removed, timedelta(), self.now, updated=False)
+        return judge_pod(name, stray, self.snapshot.removed, parse_duration(self.spec.soak), self.now, updated=False)
 
     def template_of(self, pod: str) -> str:
         """Its set, and the template that the set has now."""

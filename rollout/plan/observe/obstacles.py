@@ -26,7 +26,7 @@ def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | 
         return parse_spec(rollout.spec, expect_problem), None
     except InvalidSpec as error:
         invalid = Hold("invalid-spec", detail=str(error))
-    kept = {name: rollout.spec[name] for name in ("hooks", "onFailure") if name in rollout.spec}
+    kept: dict[str, object] = {name: rollout.spec[name] for name in ("hooks", "onFailure") if name in rollout.spec}
     with suppress(ValueError):
         kept["soak"] = format_duration(parse_duration(str(rollout.spec.get("soak"))))
     try:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rollout.model.checks import Check, LeaderCheck
 from rollout.model.meta import Condition
 from rollout.model.progress import Leadership, Release, ReleaseHooks, Rollback
-from rollout.model.resource import Phase, Reason, RolloutStatus
+from rollout.model.resource import Phase, Reason, RolloutStatus, with_condition
 from rollout.model.spec import Target
 from rollout.model.text import some
 from rollout.plan import needs
@@ -145,11 +145,3 @@ def with_explanation(status: RolloutStatus, told: Explanation, before: RolloutSt
         text = message if true or kind == "Ready" else ""
         status = with_condition(status, Condition(kind, str(true), reason, text), before, now)
     return status
-
-
-def with_condition(status: RolloutStatus, condition: Condition, before: RolloutStatus, now: datetime) -> RolloutStatus:
-    old = before.condition(condition.type)
-    since = old.last_transition_time if old and old.status == condition.status else now.replace(microsecond=0)
-    new = replace(condition, last_transition_time=since, observed_generation=status.observed_generation)
-    by_type = {c.type: c for c in (*status.conditions, new)}
-    return replace(status, conditions=tuple(by_type.values()))

@@ -124,7 +124,7 @@ TRANSITIONS: Mapping[type[Record], Mapping[Any, str]] = {
     Stranded: {**_AWAITED, Starting: "it fails in another way"},
     AfterHooks: {Verifying: "afterPod ran", Rejected: "deadline", Starting: _LOST, Chosen: _NEWER},
     Verifying: {Rejected: "deadline, or three restarts", Starting: _LOST, Chosen: _NEWER},
-    Rejected: {Chosen: _NEWER, Verifying: "it recovers", Starting: "a new release", Stranded: _AS_BEFORE},
+    Rejected: {Chosen: _NEWER, Verifying: "another try", Starting: "a new release", Stranded: _AS_BEFORE},
     Undraining: {Verifying: "it was never done", Starting: _TAKEN, Chosen: "it is down, or a person replaces it"},
 }
 _BY_STATE = {phase.state: phase for phase in TRANSITIONS}

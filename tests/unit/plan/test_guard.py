@@ -797,3 +797,28 @@ def test_a_pod_that_breaks_during_its_hook_excuses_a_successor_that_breaks_in_th
     assert board.replace("member-crash") == ["db-2"]
     board.plan()
     assert restored(board.wait(DEADLINE)) == {}
+
+
+def test_a_set_that_is_gone_for_a_moment_does_not_cut_a_soak_short():
+    board = Board(soak="30s")
+    board.replace("soaking")
+    gone = board.sets.pop("db")
+    board.wait(2)
+    board.sets["db"] = gone
+    board.turn("db-1", "unready")
+    assert board.removes() == []
+
+
+def test_a_fix_goes_before_an_unready_pod_of_another_set_that_waits_for_it():
+    board = Board({"a": "A:crash A", "b": "A:crash"}, order=BY_HTTP, leader="a-1")
+    assert board.replace("unready") == ["a-0", "b-0"]
+    board.leaders = {"a-0"}
+    board.plan()
+    board.release("C")
+    assert board.replace() == ["b-0"]
+
+
+def test_no_pod_goes_above_a_soaking_one_that_only_a_drainer_could_remove():
+    board = Drained("A A:soaking A", "B", ordered=True, maxUnavailable=2, soak="30s")
+    assert board.ask("db-1") == ["db-1"]
+    assert board.removes() == []

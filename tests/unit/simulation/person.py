@@ -19,7 +19,7 @@ def _named(status):
 class Person:
     def __init__(self, story):
         self.story, self.stage, self.world, self.referee = story, story.stage, story.world, story.referee
-        self._advice = None
+        self._named_before = set()  # A person does not act on what status says only for a moment.
 
     def help(self):
         status, members = self.stage.status, self.world.members()
@@ -36,10 +36,10 @@ class Person:
             self.story.retry()
         elif "Waiting for a pod to run" in status.get("message", "") and not self.world.sets["a"].replicas:
             self.story.scale(1)
-        elif _named(status) == self._advice and self._must_go(pod := self.world.pods.get(self._advice)):
+        elif _named(status) in self._named_before and self._must_go(pod := self.world.pods.get(_named(status))):
             self.referee.seen["replaced by a person"] += 1
             self.story.override(pod)
-        self._advice = _named(status)
+        self._named_before.add(_named(status))
 
     def waits_with_reason(self):
         """A gate on the whole application fails, nothing ties that to a pod, and so no pod may go."""

@@ -43,6 +43,7 @@ class Referee:
         self.evidence = defaultdict(set)  # by (set, image), what spoke against a release once it could be failed
         self._grants = {}  # by pod, the step, the facts and the time of its latest grant
         self._passed_for = defaultdict(set)  # by pod, the checks that passed at any step on it
+        self.overrode = -inf  # when a pod was last taken past everything
         self._drain_stored = {}  # by UID, since when status has said that its beforePod runs
         self._handovers = defaultdict(list)  # by pod, when
         application.referee, self.history.on_tick = self, self._gather_evidence
@@ -73,6 +74,9 @@ class Referee:
 
     def _judge(self, act, pod, cause="release", **more):
         step, moment = self.facts(act, pod, cause, **more)
+        self.overrode = self.now if pod.override else self.overrode
+        if any(self.now - each.overrode < 0.1 for each in self.namespace):  # It takes room with no warning.
+            moment = moment._replace(budget=None)
         self.seen["overridden" if pod.override else act.value] += 1
         self._passed_for[pod] |= self.passing()
         if act in (Act.REMOVE, Act.GRANT):
