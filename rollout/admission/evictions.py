@@ -118,18 +118,18 @@ def _for_drainer(rollout: Rollout, pod: Pod, replacement: Replacement | None, no
 
     waiting = next((each for each in rollout.status.evictions if each.uid == uid), None)
     granted_until = replacement.granted_until if replacement else None
-    if replacement and granted_until and now < granted_until:
+    why = waiting.message if waiting and not granted_until else "the controller has yet to look at it"
+    if replacement and granted_until:
         entered_at = replacement.entered_at or replacement.since
         delete = pod if replacement.last_healthy and not pod.ready else None
-        if request.admitted_at is None or request.admitted_at <= entered_at:
+        if request.admitted_at and request.admitted_at > entered_at:
+            if now < min(granted_until, request.admitted_at + ADMITTED_FOR):
+                return Decision(ADMITTED, delete=delete)
+            why = "it was admitted, but something else has refused it, such as a PodDisruptionBudget"
+        elif now < granted_until:
             # The leader's clock may be ahead of ours.
             admitted_at = max(now, entered_at + timedelta(milliseconds=1))
             return Decision(ADMITTED, replace(request, last_at=now, admitted_at=admitted_at), delete=delete)
-        if now - request.admitted_at < ADMITTED_FOR:
-            return Decision(ADMITTED, delete=delete)
-        why = "it was admitted, but something else has refused it, such as a PodDisruptionBudget"
-    else:
-        why = waiting.message if waiting and not granted_until else "the controller has yet to look at it"
 
     is_new = stored is None or now >= stored.lapses_at
     # The leader is right to leave a request alone that has lapsed.

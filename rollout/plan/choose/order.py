@@ -36,19 +36,19 @@ def line_up(situation: Situation) -> Queue:
     down, urgent, rest = [], [], []
     for position, target in enumerate(_sets_in_order(situation)):
         # Successors that are not done have places in the budget, which the pods of every other set wait for.
-        open_ = [situation.facts(n) for n, r in situation.records.items() if never_done(r) and n in target.members]
-        place = (not any(pod.cause is Cause.FIX for pod in open_), not open_, position)
+        undone = {name for name, record in situation.records.items() if never_done(record) and name in target.members}
+        place = (not any(situation.facts(name).cause is Cause.FIX for name in undone), not undone, position)
         for member in (each for each in reversed(target.outdated) if each.name not in asked):
             pod = None if member.available and not member.rejected else situation.facts(member.name)
-            if pod is None or (pod.serving and not (member.rejected and (pod.ailing or never_done(pod.record)))):
+            if pod is None or (pod.serving and not (member.rejected and (pod.ailing or pod.name in undone))):
                 rest.append(member)
             elif member.down:
                 down.append((member.statefulset, member.ordinal, member.name))
             else:
                 # A ready pod waits for the unready ones of every set, so it must not stand before them.
                 # A pod that is away has a place in the budget, which the others wait for, even if it leads.
-                turn = (not _under_way(situation, pod.name), not pod.away, pod.led, not never_done(pod.record))
-                urgent.append(((pod.serving, place, _ordinal(situation, pod), turn), pod.name))
+                turn = (not _under_way(situation, pod.name), pod.cause is not Cause.FIX, not pod.away, pod.led)
+                urgent.append(((pod.serving, place, _ordinal(situation, pod), turn, pod.name not in undone), pod.name))
     urgent.sort(key=lambda pair: pair[0])
     exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]
     return Queue(exempt, [name for _, name in urgent], [pod.name for pod in evictions], _by_turn(situation, rest))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from rollout.model.checks import Check
 from rollout.model.progress import Cause
 from rollout.plan import guard
@@ -104,6 +106,8 @@ class _Chooser:
         if isinstance(pod.record, HandingOver) and pod.record.handover and handover.in_progress(pod.record):
             return handover.hold(self._obs, pod.name, pod.record.handover)
         due = self._situation.admitted.get(pod.name)
+        if due and isinstance(pod.record, Removing) and any(self._judge(pod)):  # A repeat must find no grant.
+            self._choice.records[pod.name] = replace(pod.record, granted_until=pod.record.entered_at)
         return Hold("admitted" if self._obs.now < due else "refused", pod.name, until=due) if due else None
 
     def _keep_chosen(self, names: list[str], hold: Hold) -> None:

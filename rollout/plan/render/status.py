@@ -62,6 +62,7 @@ def render(decision: Decision) -> Plan:
         rollback = replace(rollback, message=words.say(obs, situation.failure.because))
     asks = any(isinstance(check, LeaderCheck) for check in decision.checks)  # Else no pod is silent.
     leadership = situation.leadership if asks else replace(situation.leadership, silent_since={})
+    busy = decision.release or records or choice.queue or obs.evictions
     status = replace(
         _with_counts(obs, completed=decision.completed),
         last_progress_time=progress,
@@ -69,7 +70,7 @@ def render(decision: Decision) -> Plan:
         obstacle=words.WORDS[decision.standing.why].reason if decision.standing and decision.obstructed else None,
         release=decision.release,
         replacements=tuple(map(encode, records)),
-        leadership=leadership if (decision.release or records or choice.queue) and leadership != Leadership() else None,
+        leadership=leadership if busy and leadership != Leadership() else None,
         release_hooks=decision.release_hooks,
         evictions=() if decision.obstructed else tuple(explain.evictions(obs, choice, told)),
         rollback=rollback,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.unit.plan.board import FAIL, GATES, HOOKS, Board
+from tests.unit.plan.board import BY_HTTP, FAIL, GATES, HOOKS, Board
 from tests.unit.plan.test_handover import attempts, handing_over
 from tests.unit.plan.test_releases import DEADLINE, STEPS
 from tests.unit.plan.test_safety import CLOSED
@@ -121,6 +121,25 @@ def test_an_admitted_eviction_keeps_its_place_until_it_is_known_to_be_refused():
     assert board.granted == ["db-1"]
     board.wait(1)
     assert (board.granted, board.hooks_run, board.states) == ([], ["drain db-1", "fill db-1"], {})
+
+
+def test_an_admitted_eviction_loses_its_grant_once_the_pod_is_needed_again():
+    board = Drained()
+    board.ask("db-1")
+    board.ask("db-1", admittedAt=board.now)
+    board.wait(1)
+    assert board.status.replacements[0].granted_until > board.now
+    board.turn("db-0", "unready")
+    board.wait(1)
+    assert board.status.replacements[0].granted_until < board.now
+
+
+def test_the_last_leader_is_remembered_while_a_drain_waits_and_the_set_catches_up():
+    board = Drained(order=BY_HTTP, leader="db-2", gates=GATES)
+    board.answers["green"] = FAIL
+    board.ask("db-1")
+    board.sets["db"]["metadata"]["generation"] += 1
+    assert board.plan().status.leadership.leaders == (board.pods["db-2"]["uid"],)
 
 
 def test_a_request_for_an_earlier_pod_of_that_name_is_ignored():

@@ -232,3 +232,15 @@ def test_a_successor_that_has_not_started_is_scaled_away_and_back():
         story.at(17).scale(3)
         story.at(17.4).release("second")
         story.at(18.4)
+
+
+def test_a_fix_lands_although_a_pod_that_someone_else_deleted_is_unready_too():
+    with timed_story_of(hooks=POD_HOOKS) as (story, pods):
+        story.release("alone")
+        story.at(19).world.no_room.add("a-0")
+        story.delete(pods["a-0"])
+        story.stage.faults.append(("pods", "refused"))
+        story.at(20).release("unready")
+        story.at(22).override(pods["a-2"], hooks=True)
+        story.at(25).delete(pods["a-2"])
+        story.at(32)
