@@ -124,6 +124,8 @@ class _Watch:
         with self._api.request("GET", self._path, params=query, stream=True, timeout=None) as self._response:
             self._response.raise_for_status()
             for line in () if self._closed else self._response.iter_lines(chunk_size=None):
+                if self._closed:  # A TLS socket that is shut down gives out what it still holds, undecrypted.
+                    return
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     self._list()

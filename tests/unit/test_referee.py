@@ -71,7 +71,9 @@ BREAK = {
         "inconclusive": case(REJECTED, gates=(ALARM._replace(fails=False, fails_since_pod=True),)),
         "not on a rejected revision": case(gates=(ALARM._replace(fails_since_pod=True),)),
         "a broken member beside another": case(SICKLY | DRAINED, UNREADY, spec=NAMED, gates=(RED,), **DRAIN),
-        "a broken member that leads": case(SICKLY | DRAINED | LEADS, spec=NAMED, gates=(RED,), **DRAIN),
+        "a broken member that leads": case(
+            SICKLY | DRAINED | LEADS, spec=NAMED._replace(has_leader=True), gates=(RED,), **DRAIN
+        ),
     },
     "budget": {
         "no room": case(budget=FULL),

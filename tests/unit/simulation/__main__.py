@@ -1,6 +1,7 @@
 """Plays many stories, or tells the shortest form of one: `python -m tests.unit.simulation --help`."""
 
 import gc
+import multiprocessing
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -22,7 +23,7 @@ def main(first, last, jobs):
         print(stage.report())
         sys.exit(bool(stage.referee.violations))
     totals = Counter()
-    with ProcessPoolExecutor(jobs, initializer=_collect_rarely) as pool:
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         for number, (seen, violations) in enumerate(pool.map(_outcome, range(first, last + 1), chunksize=5), first):
             totals += seen + Counter(stories=1, failed=bool(violations))
             if violations:

@@ -124,8 +124,11 @@ def release_facts(history, each):
     measured = (m for image in history.world.images() for m in history.application.measurements[image])
     _, latest = max((m for m in measured if m[0] < history.now - _SAME_PLAN), default=(0, "none"))
     is_measured = "analysis" in history.spec and each in forward and any(map(history.surely_available, canaries))
+    release, annotations = status.get("release", {}), history.rollout.get("metadata", {}).get("annotations", {})
+    retried = annotations.get("statefulrollout.io/retry") == f"{release.get('id')}/{release.get('retries', 0) + 1}"
+    measured_bad = status.get("reason") == "AnalysisFailed" and not retried
     return Release(
-        failed=failed or (status.get("reason") == "AnalysisFailed" and each.image in judged and each in forward),
+        failed=failed or (measured_bad and each.image in judged and each in forward),
         step_is_full=each in forward and history.step_holds() and moved >= MANUAL_STEP,
         returning=each not in forward,
         analysis_holds=is_measured and latest != "passed",

@@ -6,7 +6,8 @@ from rollout.admission import evictions, pods
 from rollout.model import resource, workloads
 from tests.unit.simulation import objects
 
-_RETRY = 5
+_RETRY = 5.25
+"""The answer takes time too, so a drainer does not keep step with a pod that flaps."""
 
 
 class Webhooks:
@@ -24,7 +25,7 @@ class Webhooks:
             if pod.terminating:
                 del self.drains[pod]
             elif now >= due:
-                self.drains[pod] = now + _RETRY
+                self.drains[pod] = max(due, now - 1) + _RETRY
                 self.referee.history.asked_for.setdefault(pod, now)
                 decision = self._decide(pod)
                 if decision.delete:
