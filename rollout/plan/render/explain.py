@@ -65,6 +65,7 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> Exp
     suspected = {check for record in successors for check in record.witnesses}
     if any(record.cause is Cause.EXTERNAL for record in successors):  # What passed before such a pod is not known.
         suspected |= {failure.check for failure in failures if len(failure.pods) == 1}
+    suspected -= {failure.check for failure in failures if failure.hold is situation.health.no_leader}
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
     recent = (r for r in successors if obs.now < r.entered_at + obs.deadline or (r.clock and r.clock.running_since))
     settling = any(not isinstance(record, Stranded) for record in recent) and not failed

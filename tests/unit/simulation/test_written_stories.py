@@ -244,3 +244,10 @@ def test_a_fix_lands_although_a_pod_that_someone_else_deleted_is_unready_too():
         story.at(22).override(pods["a-2"], hooks=True)
         story.at(25).delete(pods["a-2"])
         story.at(32)
+
+
+def test_status_names_the_old_pod_that_keeps_the_leader_unknown():
+    with timed_story_of({"a": 2}, gates=[LEADER_GATE], order={"last": {"http": HTTP}}) as (story, pods):
+        story.release("second")
+        story.at(12).afflict([pods["a-0"]], "mute")
+        assert "rollout replace db a-0" in story.at(DEADLINE + 20).stage.status["message"]
