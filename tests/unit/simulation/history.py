@@ -48,7 +48,7 @@ class History:
         self.passed_at_handover = {}  # by pod, the gates that had passed when that began
         self.answered_at = {}  # by pod, when it last told its role
         self.failing = set()  # the pods that a check has failed on or over
-        self._members, self._serves = self.world.members(), True
+        self._members, self._serves, self._last_steady = self.world.members(), True, 0.0
         self.world.on_change, self.on_tick = self.watch, None
 
     @property
@@ -108,7 +108,7 @@ class History:
         return "steps" in self.spec and self.world.images() not in self.promoted
 
     def lasting_fault(self, pod):
-        bad_disk = pod.name in self.world.bad_disks and pod.started is not None
+        bad_disk = pod.name in self.world.bad_disks and pod.started is not None and pod.crashes
         return "no room" if pod.unschedulable else "disk" if bad_disk else None
 
     def release(self, each, image):
@@ -123,8 +123,9 @@ class History:
         self.reshaped = self.now
 
     def lost(self, pod):
-        """Someone else has deleted it."""
-        if any(t["name"] == pod.owner.name and t.get("currentRevision") for t in self.status.get("targets", ())):
+        """Someone else has deleted it. The webhook knows only of the pods that a controller has seen."""
+        known = any(t["name"] == pod.owner.name and t.get("currentRevision") for t in self.status.get("targets", ()))
+        if known and pod.created < self._last_steady:
             self.lost_pods.add(pod)
 
     def went(self, pod, passing):
@@ -249,6 +250,7 @@ class History:
             self.deaf_until = self.now + 1
         if blind:
             self.blind_until = self.now + 1
+        self._last_steady = self.now if self.steady else self._last_steady
         if "deletionTimestamp" in self.rollout.get("metadata", ()):
             self._give_up_hooks()
         self.sample()

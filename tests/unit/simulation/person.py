@@ -57,8 +57,6 @@ class Person:
             return False
         if pod.override:
             return not pod.running  # It was to be replaced with its hooks, which it cannot answer.
-        if pod.image == "leaky" and pod in self.referee.grants:
-            return True  # It was let go, but flaps too fast for its drainer.
         outdated = self.referee.history.outdated()
         return any(map(self._is_forbidden, [pod, *(other for other in outdated if not other.serving)]))
 

@@ -41,7 +41,7 @@ class Referee:
         self.bad_advice = []  # It harms nothing by itself, so the story goes on.
         self.rolled_back = set()  # the sets that nobody has changed since
         self.evidence = defaultdict(set)  # by (set, image), what spoke against a release once it could be failed
-        self.grants = {}  # by pod, the step, the facts and the time of its latest grant
+        self._grants = {}  # by pod, the step, the facts and the time of its latest grant
         self._passed_for = defaultdict(set)  # by pod, the checks that passed at any step on it
         self.overrode = -inf  # when a pod was last taken past everything
         self._drain_stored = {}  # by UID, since when status has said that its beforePod runs
@@ -137,8 +137,8 @@ class Referee:
         step = step._replace(pod=step.pod._replace(unready_for=step.pod.unready_for + self.world.clock_behind))
         complaints = judge(step, moment)
         # It reads a grant, which the controller may not have had the time to take back. Our own steps always count.
-        if complaints and pod in self.grants and not (history.steady and self.now - history.stirred > RESULT_AGE):
-            then_step, then, granted_at = self.grants[pod]
+        if complaints and pod in self._grants and not (history.steady and self.now - history.stirred > RESULT_AGE):
+            then_step, then, granted_at = self._grants[pod]
             ours = {other.name: other for other in moment.others if other.successor or other.drained}
             others = tuple(ours.get(other.name, other) for other in then.others)
             gates = tuple(self._aged(gate, granted_at) for gate in then.gates)
@@ -228,7 +228,7 @@ class Referee:
         history = self.history
         for pod in self.world.members().values():
             if pod and pod.uid in _granted(new) - _granted(old):
-                self.grants[pod] = *self._judge(Act.GRANT, pod, "drain"), self.now
+                self._grants[pod] = *self._judge(Act.GRANT, pod, "drain"), self.now
         if advised(new) != advised(old) and (pod := self.world.members().get(advised(new))) and not self.at_fault(pod):
             self.bad_advice.append(
                 f"rule: status advises to replace {pod.name}, which is healthy (at {self.now:.2f} s)"

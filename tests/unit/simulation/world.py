@@ -12,7 +12,7 @@ BAD_IMAGES = {
     "unready": "the member runs, but is never ready",
     "sick": "ready, but fails the HTTP gate and the leader lookup",
     "late": "turns sick after a while",
-    "leaky": "killed for memory again and again, and ready in between",
+    "leaky": "killed for memory again and again, and ready in between until the kubelet backs off",
     "alarming": "ready, but makes the cluster-wide gate fail",
     "errors": "only an analysis can tell",
 }
@@ -29,6 +29,7 @@ LAYOUTS = {
 }
 _LATE = 12
 _BETWEEN_RESTARTS = 10
+_RESTARTS_BEFORE_BACK_OFF = 15  # A real kubelet backs off much sooner, and such a pod is easier to judge.
 _UNREADY = frozenset({"unready", "crash", "alone", "sidecar", "drained", "killed"})
 
 
@@ -94,7 +95,8 @@ class Pod:
 
     @property
     def crashes(self):
-        return self.suffers("crash") or self.suffers("alone")
+        backed_off = self.restarts >= _RESTARTS_BEFORE_BACK_OFF and self.image == "leaky"
+        return backed_off or self.suffers("crash") or self.suffers("alone")
 
     @property
     def serving(self):
@@ -245,7 +247,7 @@ class World:
     def publish(self):
         now = self.clock.seconds
         for pod in self.pods.values():
-            troubled = pod.image in _UNREADY or not _UNREADY.isdisjoint(pod.troubles)
+            troubled = pod.crashes or pod.image in _UNREADY or not _UNREADY.isdisjoint(pod.troubles)
             ready = pod.started is not None and not troubled and self._has_quorum(pod.owner)
             if ready != (pod.ready_since is not None) and not pod.terminating:
                 if not ready:  # It may have turned available since the last look.
