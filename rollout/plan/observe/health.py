@@ -90,7 +90,7 @@ def _look_up(obs: Observation, last: Last, records: Records, health: Health, epo
     if expected or not (result.passed or result.failed):
         answered = asked - result.failed
         health.failures.append(Failure(health.no_leader, identity(last), result.inconclusive, expected, answered))
-    elif health.checks:
+    elif health.checks and result.passed:
         health.passed |= {identity(last)}
 
 

@@ -83,9 +83,9 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
 
 
 def _chosen_clock(obs: Observation, record: Record) -> Record:
-    """It counts how long a pod is held that is ready to go."""
-    prepared = phases.out_of_service(record) and not (hooks.owed(obs, record) or handover.in_progress(record))
-    return replace(record, clock=clocks.running(obs, record.clock)) if prepared else record
+    """It counts how long a pod is held out of service, with nothing at work on it."""
+    held = phases.out_of_service(record) and not (hooks.due(obs, record) or handover.in_progress(record))
+    return replace(record, clock=clocks.running(obs, record.clock)) if held else record
 
 
 def _frozen(obs: Observation, record: Record) -> Record:

@@ -168,3 +168,11 @@ def test_gates_are_asked_again_only_if_no_controller_has_run_for_long_since_it_b
     assert board.removes() == removed
     board.answers["green"] = PASS
     assert (board.removes(), len(attempts(board))) == (["db-0"], 1)
+
+
+def test_a_pod_that_is_held_between_its_hand_over_and_its_hooks_gives_up_its_place_in_the_end():
+    board = Board("A B B", order=handing_over(), leader="db-0", hooks=HOOKS, budgets=[0], progressDeadline="40s")
+    board.plan()
+    assert (len(attempts(board)), board.states) == (1, {"db-0": "HandingOver"})
+    board.wait(40)
+    assert board.states == {}

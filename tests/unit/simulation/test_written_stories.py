@@ -251,3 +251,10 @@ def test_status_names_the_old_pod_that_keeps_the_leader_unknown():
         story.release("second")
         story.at(12).afflict([pods["a-0"]], "mute")
         assert "rollout replace db a-0" in story.at(DEADLINE + 20).stage.status["message"]
+
+
+def test_a_lookup_that_failed_before_the_release_rolls_nothing_back():
+    with timed_story_of({"a": 1}, onFailure="Rollback", hooks=POD_HOOKS, order={"last": {"http": HTTP}}) as (story, _):
+        story.stage.application.broken.add("lookup")
+        story.release("second")
+        assert story.at(DEADLINE + 20).world.images() == ("second",)
