@@ -137,7 +137,8 @@ class History:
         if self.complete[pod.owner] == {pod.image}:
             # A pod is taken to be unschedulable only after 15 s.
             settled = self.now - max(pod.changed, self.blind_until) > SLACK + 15 * pod.unschedulable
-            self.old_faults[pod.name] = self.lasting_fault(pod) if settled else None
+            in_a_release = pod.image != pod.owner.image  # Else it is simply missing when one begins.
+            self.old_faults[pod.name] = self.lasting_fault(pod) if settled and in_a_release else None
 
     def forget(self, names):
         """The controller can no longer know that it was the one to replace these pods."""

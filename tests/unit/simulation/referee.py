@@ -20,9 +20,13 @@ def advised(status):
     return advice and advice[1]
 
 
+def _let_go(status):
+    """By UID, why."""
+    return {r["uid"]: r.get("cause") for r in status.get("replacements", ()) if r.get("state") == "Removing"}
+
+
 def _granted(status):
-    records = status.get("replacements", ())
-    return {r["uid"] for r in records if (r.get("state"), r.get("cause")) == ("Removing", "Eviction")}
+    return {uid for uid, cause in _let_go(status).items() if cause == "Eviction"}
 
 
 class Referee:
@@ -145,14 +149,14 @@ class Referee:
             complaints = judge(then_step._replace(act=Act.EVICT), then._replace(others=others, gates=gates))
         self.seen[Act.EVICT.value] += 1
         self._complain(complaints)
-        if pod.uid in _granted(history.status) or pod.override:
+        if pod.uid in _let_go(history.status) or pod.override:
             self._went(pod)
         else:
             history.lost(pod)
 
     def deletion(self, pod):
-        """By someone else. That of a pod which was let go looks like its eviction."""
-        (self._went if pod.uid in _granted(self.history.status) else self.history.lost)(pod)
+        """By someone else. That of a pod which was let go looks like its eviction or removal."""
+        (self._went if pod.uid in _let_go(self.history.status) else self.history.lost)(pod)
 
     def _aged(self, gate, since):
         latest = self.now - self.application.passed.get(gate.name, -inf) - 0.1
