@@ -87,7 +87,7 @@ WORDS: dict[Why, Words] = {
     "zone-unknown": _blocked(R.TOPOLOGY_UNKNOWN, "The zone of pod {h.pod} is unknown: {h.detail}"),
     "looking-up": _going(R.CHECKING, "Looking up the leader"),
     "leader-unknown": _blocked(R.LEADER_UNKNOWN, "The leader is unknown: {w.no_leader}",
-        "The rollout goes on when order.last finds it"),
+        "The rollout goes on when order.last finds it{w.stuck}"),
     "silent-leader": _blocked(R.LEADER_UNKNOWN, "Pod {h.pod} was last seen to lead, and does not say that it follows",
         "The rollout goes on when it answers order.last"),
     "no-candidate": _blocked(R.POD_UNAVAILABLE, "Pod {h.pod} leads, and no pod is available to take over"),
@@ -112,7 +112,7 @@ WORDS: dict[Why, Words] = {
     "gate": _going(R.CHECKING, "Checking gate {h.name}"),
     "gate-flapped": _going(R.CHECKING, "Checking gate {h.name} anew, because the readiness of pod {h.pod} has changed"),
     "gate-failed": _blocked(R.GATE_FAILED, "Gate {h.name} does not pass{w.after}: {h.detail}",
-        "The rollout goes on when it does"),
+        "The rollout goes on when it does{w.stuck}"),
     "handing-over": _going(R.HANDING_OVER, "Pod {h.pod} hands leadership over to {w.others}"),
     "handover-failed": _blocked(R.HANDOVER_FAILED, "Pod {h.pod} has not handed leadership over: {h.detail}",
         "It is tried again"),
@@ -240,4 +240,4 @@ class _Wording:
     def stuck(self) -> str:
         stuck = (pod for pod in self._obs.surplus if not (pod.ready or pod.metadata.deletion_timestamp))
         name = max((pod.metadata.name for pod in stuck), default="")
-        return name and f". If an unready pod holds that up, run `kubectl -n {self.namespace} delete pod {name}`"
+        return name and f". If the scale-down is stuck, run `kubectl -n {self.namespace} delete pod {name}`"

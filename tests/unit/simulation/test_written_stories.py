@@ -258,3 +258,12 @@ def test_a_lookup_that_failed_before_the_release_rolls_nothing_back():
         story.stage.application.broken.add("lookup")
         story.release("second")
         assert story.at(DEADLINE + 20).world.images() == ("second",)
+
+
+def test_status_names_the_stuck_scale_down_in_which_the_leader_waits():
+    with timed_story_of({"a": 4}, ordered=True, order={"last": {"http": HTTP}}) as (story, pods):
+        story.world.leader = "a-1"
+        story.afflict([pods["a-2"], pods["a-3"]], "unready")
+        story.scale(1)
+        story.release("second")
+        assert "delete pod a-3" in story.at(30).stage.status["message"]
