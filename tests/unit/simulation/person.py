@@ -25,12 +25,15 @@ class Person:
         status, members = self.stage.status, self.world.members()
         if not self.stage.status_is_current:
             return
-        scaled_away = set(status.get("release", {}).get("failedPods", ())) - members.keys()
+        failed = status.get("release", {}).get("failedPods", ())
+        # With protect.revisions, a pod that is scaled away and back has the old template.
+        outdated = self.referee.history.outdated()
+        scaled_away = [name for name in failed if name not in members or members[name] in outdated]
         if status.get("reason") == "AwaitingPromotion":
             self.story.promote()
         elif status.get("reason") in ("AnalysisFailed", "PodRestarting"):
-            failed = any(self.referee.evidence[each, each.image] for each in self.world.sets.values())
-            self.referee.require("stuck", failed, f"{status['reason']}, but the release was not seen to fail")
+            seen = any(self.referee.evidence[each, each.image] for each in self.world.sets.values())
+            self.referee.require("stuck", seen, f"{status['reason']}, but the release was not seen to fail")
             self.story.retry()
         elif status.get("phase") == "Failed" and scaled_away:
             self.story.retry()
@@ -66,6 +69,14 @@ class Person:
         sets = {*self.referee.history.forward(), *(pod.owner for pod in outdated)}
         return bool(steps) and sum(each.replicas for each in sets) - len(outdated) >= steps[0]["pods"]
 
+    def _as_it_may_seem(self, other):
+        """A missing pod is in no zone that anyone knows, and is being replaced until a successor is done."""
+        records = {record["pod"]: record for record in self.stage.status.get("replacements", ()) if record.get("uid")}
+        if other.present:
+            return other
+        zone = records.get(other.name, {}).get("zone") or (other.zone and other.name)
+        return other._replace(zone=zone, successor=other.successor or other.name in records)
+
     def _is_forbidden(self, pod):
         """What the controller could see to by itself is no reason: asking a gate, a hook, a hand-over or waiting."""
         history = self.referee.history
@@ -79,11 +90,14 @@ class Person:
         red &= history.surely_went_on.get(pod.name, set())
         led = any(each.role == "leads" for each in (step.pod, *moment.members))
         passing = self.referee.passing() - (set() if led else {LEADER_GATE["name"]})
+        if not any(each.available for each in (step.pod, *moment.members)):  # An old answer is all that there is.
+            passing &= {gate["name"] for gate in self.stage.spec.get("gates", ()) if "http" not in gate}
         closed = [gate for gate in moment.gates if gate.name not in passing]
         red -= set() if led else {LEADER_GATE["name"]}
         returning = moment.release.returning and pod.owner not in history.taken_over
         no_heir = not any(other.available for other in moment.members)
         moment = moment._replace(
+            others=tuple(map(self._as_it_may_seem, moment.others)),
             spec=moment.spec._replace(
                 before_pod=moment.spec.before_pod and not pod.running,
                 hands_over=moment.spec.hands_over and (step.pod.role == "silent" or no_heir),

@@ -185,14 +185,15 @@ class Referee:
         history, application = self.history, self.application
         if history.controller_since is None or history.frozen or not history.status.get("release"):
             return
-        found = set()
+        found, drained = set(), application.drained
         closed = not all(answer.result.passed for answer in application.answers.values())
         for name, pod in self.world.members().items():
             each = self.world.sets[name[0]]
             if pod and pod.image != each.image:
                 continue
             unwell = not (pod and history.surely_available(pod)) or pod.suffers("sick")
-            history.troubled[name, each.image] += unwell or closed or bool(application.broken & {"afterPod", "typo"})
+            owed = application.broken & {"afterPod", "typo"} or (pod in application.failed_on and name in drained)
+            history.troubled[name, each.image] += unwell or closed or bool(owed)
             if pod and (history.troubled[name, each.image] >= DEADLINE - SLACK or pod.restarts >= 3):
                 found.add(self._evidence_of(pod, unwell or pod.restarts >= 3))
         failures = {at for i in self.world.images() for at, o in application.measurements[i] if o == "failed"}
