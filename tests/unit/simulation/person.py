@@ -1,9 +1,10 @@
 """Once the faults have stopped, a person does what only a person can, and what status asks for with reason."""
 
 import re
+from math import inf
 
 from tests.referee import judge
-from tests.referee.facts import Act
+from tests.referee.facts import Act, Gate
 from tests.unit.simulation.facts import pod_facts
 from tests.unit.simulation.referee import advised
 from tests.unit.simulation.settings import LEADER_GATE
@@ -90,9 +91,10 @@ class Person:
         red &= history.surely_went_on.get(pod.name, set())
         led = any(each.role == "leads" for each in (step.pod, *moment.members))
         passing = self.referee.passing() - (set() if led else {LEADER_GATE["name"]})
-        if not any(each.available for each in (step.pod, *moment.members)):  # An old answer is all that there is.
-            passing &= {gate["name"] for gate in self.stage.spec.get("gates", ()) if "http" not in gate}
         closed = [gate for gate in moment.gates if gate.name not in passing]
+        if not (step.pod.before_pod or any(each.available for each in (step.pod, *moment.members))):
+            nobody_to_ask = (gate["name"] for gate in self.stage.spec.get("gates", ()) if "http" in gate)
+            closed += [Gate(name, passed_ago=inf) for name in nobody_to_ask]
         red -= set() if led else {LEADER_GATE["name"]}
         returning = moment.release.returning and pod.owner not in history.taken_over
         no_heir = not any(other.available for other in moment.members)

@@ -267,3 +267,15 @@ def test_status_names_the_stuck_scale_down_in_which_the_leader_waits():
         story.scale(1)
         story.release("second")
         assert "delete pod a-3" in story.at(30).stage.status["message"]
+
+
+def test_a_chosen_pod_whose_template_comes_back_is_measured_before_the_next_goes():
+    spec = {"maxUnavailable": 3, "hooks": POD_HOOKS, "analysis": ANALYSIS, "order": {"last": BY_LABEL}}
+    with timed_story_of(ordered=True, **spec) as (story, pods):
+        story.release("third")
+        story.at(11).world.no_room.add("a-1")
+        story.delete(pods["a-1"])
+        story.at(18).recover()
+        story.at(19).release("alarming")
+        story.at(20).release("third")
+        story.at(22)
