@@ -74,6 +74,8 @@ async def _read(cache: Cache, namespace: str, rollouts: Sequence[Rollout]) -> No
     # Only pods that the watch reports may enter the cache: any other would stay as it is now for ever.
     selectors = {s.metadata.key: f"{POD_NAME_LABEL},{s.spec.selector}" for r in rollouts for s in cache.sets_of(r)}
     selectors |= {key: POD_NAME_LABEL for r in rollouts for key in known_sets(r) if cache.sets.get(key) is None}
+    for activity in filter(None, map(cache.activity.get, selectors)):
+        activity.set_changed = float("-inf")  # What this read has changed is no word from the watch.
     if everything and selectors:
         await cache.pods.read_groups(list(selectors), POD_NAME_LABEL)
     else:

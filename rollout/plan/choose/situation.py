@@ -87,10 +87,10 @@ class Situation:
         unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
         cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
-        broken = pod and pod.named_member and obs.unavailable == [member] and faults.member_is_broken(pod)
+        broken, failed = bool(pod and faults.member_is_broken(pod)), record is not None and record.failed_checks
         lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
         may_lead = name in health.leaders or (self.leaderless and len(obs.members) > 1)
-        unwell = not serving and (member.broken or unready_at_birth or lasting)
+        spared = bool(pod and pod.named_member) and obs.unavailable == [member] and not may_lead
         return Facts(
             name=name,
             set=member.statefulset,
@@ -104,9 +104,9 @@ class Situation:
             newborn=newborn,
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
-            ailing=unwell or name in health.failing or (record is not None and record.failed_checks),
+            ailing=(not serving and (broken or unready_at_birth or lasting)) or name in health.failing or failed,
             unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
-            broken_member=bool(broken) and lasting and cause is Cause.EVICTION and not may_lead,
+            broken_member=broken and lasting and cause is Cause.EVICTION and spared,
             leads=name in health.leaders,
             follows=not (health.lookup_pending or name in health.unanswered or name in health.leaders),
             led=led,

@@ -279,3 +279,25 @@ def test_a_chosen_pod_whose_template_comes_back_is_measured_before_the_next_goes
         story.at(19).release("alarming")
         story.at(20).release("third")
         story.at(22)
+
+
+def test_a_live_read_does_not_pass_for_a_sign_of_life_of_the_watch():
+    with timed_story_of(order={"last": {"http": HTTP}}) as (story, _):
+        story.store.held["statefulsets"] = len(story.store.events["statefulsets"])
+        story.at(17).release("second")
+        story.at(19).stage.edit_spec(protect={"evictions": True})
+        story.stage.webhooks.drains[story.world.pods["a-1"]] = 0
+        while story.world.members().get("a-2") is None or story.world.pods["a-2"].image != "second":
+            story.stage.run(0.1)
+        story.stage.run(0.5)
+        story.release("third")
+        story.stage.run(3)
+
+
+def test_a_crashing_exporter_takes_no_rejected_pod_past_a_step():
+    with timed_story_of({"a": 4}, nature={"layout": "one named"}, steps=STEPS) as (story, pods):
+        story.release("second")
+        story.at(30).afflict([pods["a-0"], pods["a-1"]], "unready")
+        story.release("third")
+        story.at(60).afflict([pods["a-3"]], "sidecar")
+        story.at(65)
