@@ -53,6 +53,7 @@ class Application:
         self.drained = set()  # pod names: a drain outlives the pod
         self.before_pod = {}  # by pod, until afterPod: when its beforePod ended, or inf if it has only begun
         self.prepared = False  # between beforeRelease and afterRelease
+        self.after_release_fails = False  # at its latest attempt
         self.answers = {}  # by a gate's name or "lookup", the latest Answer
         self.passed = {}  # when each last did
         self.failed_on = {}  # by pod, when afterPod last failed on it conclusively
@@ -160,6 +161,7 @@ class Application:
             self.world.publish()
 
     async def _release_hook(self, run):
+        self.after_release_fails = run.stage == "afterRelease" and run.stage in self.broken
         if run.stage in self.broken:
             return Result(False, "the Job has failed")
         self.prepared = run.stage == "beforeRelease"

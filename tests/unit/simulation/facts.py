@@ -76,7 +76,9 @@ def _role(history, pod):
 def _last_change(history):
     times = [history.changed, *history.came_or_went.values()]
     for pod in filter(history.available, history.world.members().values()):
-        # By whole seconds and the node's clock, a soak can seem to end early.
+        # By whole seconds and the node's clock, a soak can seem to end early, or to go on for a moment.
+        if history.soak and history.now < max(pod.changed, history.controller_since or 0) + history.soak + 1:
+            continue
         times.append(max(pod.ready_since, history.now - history.age(pod.changed) + history.soak - 1))
     return max((at for at in times if at < history.now - _SAME_PLAN), default=0)
 

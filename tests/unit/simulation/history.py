@@ -158,7 +158,7 @@ class History:
         pods = self.world.members()
         self._give_up_hooks()
         self.application.undrain(self._given_up)
-        self.application.prepared &= "afterRelease" not in self.application.broken
+        self.application.prepared &= not self.application.after_release_fails
         self._given_up.clear()
         self.forget(pods)
         for memory in (self.failed, self.seen_leading, self.lost_pods):

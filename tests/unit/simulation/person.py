@@ -59,8 +59,8 @@ class Person:
         """Whether it is at fault, and the controller may not remove it, or a pod that goes before it."""
         if pod is None or pod.terminating or "/" in pod.override or not self.referee.at_fault(pod):
             return False
-        if pod.override:
-            return not pod.running  # It was to be replaced with its hooks, which it cannot answer.
+        if pod.override or (pod in self.stage.application.failed_on and not pod.running):
+            return not pod.running  # It owes a hook, which it cannot answer.
         outdated = self.referee.history.outdated()
         return any(map(self._is_forbidden, [pod, *(other for other in outdated if not other.serving)]))
 
@@ -84,6 +84,9 @@ class Person:
         step, moment = self.referee.facts(Act.REMOVE, pod)
         # Here the doubt runs the other way: a controller need not use an exception that it cannot be sure of.
         step, complete = step._replace(pod=pod_facts(history, pod.name)), history.complete[pod.owner]
+        # What was done to an earlier pod of its name says nothing of this one.
+        ours = step.pod.successor and self.world.former.get(pod.name) is history.removed[pod.name][0]
+        step = step._replace(pod=step.pod._replace(drained=bool(step.pod.before_pod), successor=ours))
         if len(complete) > 1 or pod.owner in history.taken_over:
             step = step._replace(pod=step.pod._replace(revision="complete"))
         compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
@@ -97,7 +100,7 @@ class Person:
             closed += [Gate(name, passed_ago=inf) for name in nobody_to_ask]
         red -= set() if led else {LEADER_GATE["name"]}
         returning = moment.release.returning and pod.owner not in history.taken_over
-        no_heir = not any(other.available for other in moment.members)
+        no_heir = not any(other.available and other.role != "silent" for other in moment.members)
         moment = moment._replace(
             others=tuple(map(self._as_it_may_seem, moment.others)),
             spec=moment.spec._replace(
@@ -112,5 +115,6 @@ class Person:
         )
         lower = [other for other in moment.members if other.set == step.pod.set and other.name < pod.name]
         behind = pod.owner.ordered and not all(other.ready for other in lower)
-        may_lead = step.pod.ready and step.pod.role == "silent" and step.pod.revision != "rejected"
+        silent = [each for each in (step.pod, *moment.members) if each.ready and each.role == "silent"]
+        may_lead = silent and any(each.revision != "rejected" for each in (step.pod, *silent))
         return behind or may_lead or (step.pod.running and self.world.budget_refuses(pod)) or bool(judge(step, moment))

@@ -98,6 +98,7 @@ class Referee:
 
     def _went(self, pod):
         self.history.went(pod, self._passed_for.pop(pod, set()) | self.passing())
+        self.history.forget({pod.name} - {*pod.owner.names})
         if pod.override.endswith("/no-hooks") or pod.name not in pod.owner.names:
             self.application.undrain({pod.name})
 
@@ -149,8 +150,10 @@ class Referee:
             complaints = judge(then_step._replace(act=Act.EVICT), then._replace(others=others, gates=gates))
         self.seen[Act.EVICT.value] += 1
         self._complain(complaints)
-        if pod.uid in _let_go(history.status) or pod.override:
+        if pod.uid in _let_go(history.status):
             self._went(pod)
+            if "release" not in history.status:  # It has gone before the controller could know of one.
+                history.old_faults.pop(pod.name, None)
         else:
             history.lost(pod)
 
@@ -253,7 +256,8 @@ class Referee:
             if new.get("phase") == "Complete" and each.replicas:
                 # It has never seen a pod on another template, or a late watch hides a scale-up from it.
                 late = history.deaf_until > self.now and history.reshaped > self.now - 6
-                if (each in history.taken_over and "release" not in old) or late:
+                made_anew = target["uid"] not in [earlier["uid"] for earlier in old.get("targets", ())]
+                if ((each in history.taken_over or made_anew) and "release" not in old) or late:
                     history.complete[each].add(image)
                 self.require("exposure", image in history.complete[each], f"Complete, but {image} has not earned it")
                 if "release" in old and (target["uid"], target["observedGeneration"]) == (each.uid, each.generation):
