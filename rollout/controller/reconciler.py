@@ -211,8 +211,8 @@ class Reconcile:
         if (plan.write_ahead and status.ahead_of_store(memory)) or memory.stored.status.shard != tools.shard:
             try:
                 await tools.writer.write(self.cache, memory)
-            except Conflict:
-                memory.status = earlier  # The news may be a pause, or an admitted eviction: this plan never was.
+            except BaseException:
+                memory.status = earlier  # This plan never was: by the next, a pause or a failing gate may forbid it.
                 raise
 
     def _follow_up(self, plan: Plan) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rollout.controller.cache import Cache
 from rollout.controller.memory import Gone, Memory, Stored
 from rollout.kube.client import Client
-from rollout.kube.errors import NotFound
+from rollout.kube.errors import Conflict, NotFound
 from rollout.kube.resources import ROLLOUTS
 from rollout.model.progress import State
 from rollout.model.resource import Phase, Reason, Rollout, RolloutStatus
@@ -61,6 +61,7 @@ class StatusWriter:
         """Raises `Conflict` if the rollout has changed since it was last seen, and `Gone` if it is."""
         namespace, name = memory.key
         metadata = {"namespace": namespace, "name": name, "uid": memory.uid}
+        unanswered = memory.stored.sent
         sent = memory.stored.sent = memory.status
         body = {
             "apiVersion": ROLLOUTS.api_version,
@@ -70,6 +71,9 @@ class StatusWriter:
         }
         try:
             reply = await self.client.request("PUT", ROLLOUTS.path(namespace, name, "status"), Rollout, body)
+        except Conflict:
+            memory.stored.sent = unanswered  # The conflict may be with that very write.
+            raise
         except NotFound:
             cache.rollouts.watch.expect_event()
             raise Gone from None

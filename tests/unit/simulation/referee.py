@@ -84,7 +84,10 @@ class Referee:
         self.seen["overridden" if pod.override else act.value] += 1
         self._passed_for[pod] |= self.passing()
         if act in (Act.REMOVE, Act.GRANT):
-            self.history.surely_went_on[pod.name] = {gate.name for gate in moment.gates if gate.passed_ago < 1.5}
+            passed = {gate.name for gate in moment.gates if gate.passed_ago < 1.5}
+            # While another pod's hook runs, what a gate said before is no witness against this one.
+            hooked = inf in (ended for other, ended in self.application.before_pod.items() if other is not pod)
+            self.history.surely_went_on[pod.name] = set() if hooked else passed
         self._complain(judge(step, moment))
         return step, moment
 

@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from tests.unit.simulation.history import DEADLINE, DOWN_AFTER
 from tests.unit.simulation.settings import (
     ANALYSIS,
@@ -301,3 +303,19 @@ def test_a_crashing_exporter_takes_no_rejected_pod_past_a_step():
         story.release("third")
         story.at(60).afflict([pods["a-3"]], "sidecar")
         story.at(65)
+
+
+@pytest.mark.parametrize("fate", ["refused", "lost"])
+def test_a_hook_that_could_not_be_stored_passes_the_guard_again(fate):
+    with timed_story_of(hooks=POD_HOOKS, steps=STEPS) as (story, _):
+        story.release("second")
+        while not story.stage.status.get("release", {}).get("stepReachedAt"):
+            story.stage.run(0.1)
+        story.stage.run(3)
+        story.stage.faults.append(("statefulrollouts", fate))
+        while story.stage.faults:
+            story.stage.run(0.01)
+        story.add_a_gate(PROMETHEUS)
+        story.stage.run(10)
+        assert not story.stage.application.drained
+        assert story.stage.status["updatedReplicas"] == 1
