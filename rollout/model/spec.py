@@ -81,6 +81,11 @@ class Gate(View):
     def asks_pods(self) -> bool:
         return self.exec is not None or self.http is not None
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it speaks of the whole application, and never of a pod that answered."""
+        return not self.asks_pods or self.pods in ("Leader", "Any")
+
 
 class Hook(View):
     name: Annotated[Name, Doc(description="Names the hook in status and events.")]

@@ -123,8 +123,7 @@ def _ask_gates(obs: Observation, records: Records, health: Health, epoch: object
         elif answer.passed:
             health.passed |= {identity(gate)} if asked or not gate.asks_pods else set()
         else:
-            # A Leader or Any gate speaks of the whole application, never of the pod that answered.
-            failed = answer.failed if gate.pods in ("All", "Followers") else frozenset()
+            failed = frozenset() if gate.is_whole else answer.failed
             hold = Hold("gate-failed", name=gate.name, detail=answer.message, rule="gates")
             passed_on = frozenset(names) - failed if failed else failed
             health.failures.append(Failure(hold, identity(gate), answer.inconclusive, failed, passed_on))

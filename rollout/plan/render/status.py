@@ -91,7 +91,7 @@ def render(decision: Decision) -> Plan:
         restores=decision.restores,
         checks={check.key: check for check in (*decision.checks, *runs, *actions)},
         wake_at=obs.now if unfinished or withdrawn else min((t for t in moments if t and t > obs.now), default=None),
-        write_ahead=bool(has_hooks or relied_on or handover.configured(obs)),
+        write_ahead=bool(has_hooks or relied_on or handover.configured(obs) or any(g.is_whole for g in spec.gates)),
         has_hooks=has_hooks,
         queue=choice.queue,
         explanation=told,

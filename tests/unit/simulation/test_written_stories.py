@@ -319,3 +319,14 @@ def test_a_hook_that_could_not_be_stored_passes_the_guard_again(fate):
         story.stage.run(10)
         assert not story.stage.application.drained
         assert story.stage.status["updatedReplicas"] == 1
+
+
+def test_a_gate_that_has_passed_beside_a_pod_is_no_witness_against_it_after_a_restart():
+    with timed_story_of(gates=[{"name": "alarm"} | PROMETHEUS]) as (story, _):
+        story.release("second")
+        story.at(12).stage.application.broken.add("alarm")
+        story.at(17).stage.faults.append(("pods", "killed after"))
+        story.stage.application.broken.clear()
+        while story.stage.faults:
+            story.stage.run(0.01)
+        assert [record["pod"] for record in story.stage.status["replacements"]] == ["a-1"]
