@@ -18,7 +18,7 @@ from rollout.plan.observe.health import Health
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.release import steps
-from rollout.plan.replacement import handover, hooks
+from rollout.plan.replacement import handover, hooks, phases
 from rollout.plan.replacement.follow import counts_as_ready
 from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
 from rollout.status import faults
@@ -179,9 +179,9 @@ class Situation:
     @cached_property
     def unserved_since(self) -> datetime | None:
         """Since when no pod has been Ready, or drained by us. A pod that is gone leaves no time behind."""
-        obs, records = self.obs, self.records
-        serving = (counts_as_ready(member, records.get(member.name)) for member in obs.members)
-        if not obs.members or any(serving) or any(p.ready and not p.metadata.deletion_timestamp for p in obs.surplus):
+        obs = self.obs
+        serving = any(member.ready for member in obs.members) or any(map(phases.was_serving, self.records.values()))
+        if not obs.members or serving or any(p.ready and not p.metadata.deletion_timestamp for p in obs.surplus):
             return None
         turned = (readiness_since(member.pod) or obs.now for member in obs.members if member.pod)
         return max((obs.before.unserved_since or obs.now, *turned))

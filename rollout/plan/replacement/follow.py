@@ -22,9 +22,7 @@ def is_dormant(obs: Observation, record: Record) -> bool:
 
 def counts_as_ready(member: Member, record: Record | None) -> bool:
     """Whether it is ready, or would be but for what we did to it. Such a pod is never free to remove."""
-    if member.ready or member.broken or not isinstance(record, Leaving | Undraining):
-        return member.ready
-    return (record.drained or record.handover is not None) and record.was_ready and record.uid == member.uid
+    return member.ready or (phases.was_serving(record) and not member.broken)
 
 
 def _follow(obs: Observation, record: Record, *, spec_is_valid: bool) -> Record | None:

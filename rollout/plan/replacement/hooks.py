@@ -40,10 +40,7 @@ def unsettled(obs: Observation, records: Records) -> bool:
 
 def at_rest(obs: Observation, run: HookRun | None) -> bool:
     """Whether it cannot be under way, also not by the hand of an earlier leader."""
-    if run is None:
-        return True
-    result = obs.result(run)
-    return result is not None and not result.retrying
+    return run is None or ((result := obs.result(run)) is not None and not result.retrying)
 
 
 def hold(obs: Observation, run: HookRun) -> Hold:

@@ -166,6 +166,11 @@ def never_done(record: Record | None) -> Cause | None:
     return (record.predecessor_cause or record.cause) if record.predecessor else None
 
 
+def was_serving(record: Record | None) -> bool:
+    """Whether its pod was Ready until our own hook or hand-over, and is not yet put back."""
+    return isinstance(record, Leaving | Undraining) and record.was_ready and (record.drained or bool(record.handover))
+
+
 def out_of_service(record: Record | None) -> bool:
     """Whether our own hook or hand-over may have unsettled the chosen pod. A failed attempt has not."""
     return isinstance(record, HandingOver | Draining | Removing) and (record.drained or record.handover is not None)

@@ -330,3 +330,12 @@ def test_a_gate_that_has_passed_beside_a_pod_is_no_witness_against_it_after_a_re
         while story.stage.faults:
             story.stage.run(0.01)
         assert [record["pod"] for record in story.stage.status["replacements"]] == ["a-1"]
+
+
+def test_there_is_no_outage_while_a_pod_that_our_hook_has_drained_crashes():
+    with timed_story_of(hooks=POD_HOOKS, gates=GATES) as (story, pods):
+        story.stage.application.broken |= {"beforePod", "afterPod"}
+        story.release("second")
+        story.at(15).afflict([pods["a-2"]], "crash")
+        story.afflict([pods["a-0"], pods["a-1"]], "unready")
+        assert "unservedSince" not in story.at(20).stage.status
