@@ -201,6 +201,14 @@ class History:
         if self.status.get("release") or self.status.get("evictions"):
             self.seen_leading = dict.fromkeys(pods, self.now) | self.seen_leading
 
+    def _looks_new(self, each):
+        """It was made anew, and before a controller has seen that, no pod is left on a revision that one has seen."""
+        if not each.exists or any(target["uid"] == each.uid for target in self.status.get("targets", ())):
+            return False
+        known = [t for key in ("targets", "absentTargets") for t in self.status.get(key, ()) if t["name"] == each.name]
+        pods = [pod for pod in self.world.members(each).values() if pod and not pod.terminating]
+        return each.incarnation > 1 and not any(not known or p.revision in known[0].get("templates", ()) for p in pods)
+
     def watch(self):
         """After each change of the world."""
         self.stirred = self.now
@@ -221,6 +229,9 @@ class History:
         if "last" in self.spec["order"]:
             self._sample_roles()
         self.new_sets |= {each for each in self.taken_over if not any(map(members.get, each.names))}
+        for each in filter(self._looks_new, self.world.sets.values()):
+            self.scaled()
+            self.new_sets.add(each)
         for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
             self.new_sets.remove(pod.owner)
             self.complete[pod.owner].add(pod.image)

@@ -165,12 +165,6 @@ class Story:
             # With its set deleted too, as in a namespace that goes, it does not wait for a pod that it owes a hook.
             self.stage.application.undrain({name for name, pod in self.world.members(each).items() if not pod})
         self.after(f"{each.name} is deleted, and its pods stay", seconds)
-        targets = (*self.stage.status.get("targets", ()), *self.stage.status.get("absentTargets", ()))
-        seen = {revision for target in targets for revision in target.get("templates", ())}
-        # With no pod left on a revision that a controller has seen, it is a new set.
-        if not any(pod and pod.revision in seen for pod in self.world.members(each).values()):
-            self.history.scaled()
-            self.history.new_sets.add(each)
         self.world.create_again(each)
         self.after(f"{each.name} is created again")
 
