@@ -165,6 +165,8 @@ class Story:
             # With its set deleted too, as in a namespace that goes, it does not wait for a pod that it owes a hook.
             self.stage.application.undrain({name for name, pod in self.world.members(each).items() if not pod})
         self.after(f"{each.name} is deleted, and its pods stay", seconds)
+        if "selector" in self.stage.spec["target"] and not self.world.pods_of(each):
+            self.stage.application.undrain(each.names)  # It has left the group, with what it was owed.
         self.world.create_again(each)
         self.after(f"{each.name} is created again")
 
