@@ -47,7 +47,8 @@ def line_up(situation: Situation) -> Queue:
             else:
                 # A ready pod waits for the unready ones of every set, so it must not stand before them.
                 # A pod that is away has a place in the budget, which the others wait for, even if it leads.
-                turn = (not _under_way(situation, pod.name), pod.cause is not Cause.FIX, not pod.away, pod.led)
+                leading = (pod.led, pod.leads)
+                turn = (not _under_way(situation, pod.name), pod.cause is not Cause.FIX, not pod.away, leading)
                 urgent.append(((pod.serving, place, _ordinal(situation, pod), turn, pod.name not in undone), pod.name))
     urgent.sort(key=lambda pair: pair[0])
     exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]

@@ -339,3 +339,14 @@ def test_there_is_no_outage_while_a_pod_that_our_hook_has_drained_crashes():
         story.at(15).afflict([pods["a-2"]], "crash")
         story.afflict([pods["a-0"], pods["a-1"]], "unready")
         assert "unservedSince" not in story.at(20).stage.status
+
+
+def test_a_crashed_leader_goes_before_the_unready_pod_that_leads_now():
+    order = {"last": {"http": HTTP}}
+    with timed_story_of(nature={"needs_quorum": True}, gates=[LEADER_GATE], order=order) as (story, pods):
+        story.release("errors")
+        story.at(17).afflict([pods["a-2"]], "crash")
+        leader = pods["a-1"]
+        story.at(25).afflict([pods["a-0"]], "crash")
+        story.at(26)
+        assert pods["a-1"] is leader and not leader.terminating
