@@ -70,11 +70,16 @@ class Person:
         sets = {*self.referee.history.forward(), *(pod.owner for pod in outdated)}
         return bool(steps) and sum(each.replicas for each in sets) - len(outdated) >= steps[0]["pods"]
 
+    def _unless_surely_rejected(self, pod):
+        history, each = self.referee.history, self.world.sets[pod.set]
+        in_doubt = len(history.complete[each]) > 1 or each in history.taken_over
+        return pod._replace(revision="complete") if in_doubt else pod
+
     def _as_it_may_seem(self, other):
         """A missing pod is in no zone that anyone knows, and is being replaced until a successor is done."""
         records = {record["pod"]: record for record in self.stage.status.get("replacements", ()) if record.get("uid")}
         if other.present:
-            return other
+            return self._unless_surely_rejected(other) if other.revision == "rejected" else other
         zone = records.get(other.name, {}).get("zone") or (other.zone and other.name)
         return other._replace(zone=zone, successor=other.successor or other.name in records)
 
@@ -87,8 +92,7 @@ class Person:
         # What was done to an earlier pod of its name says nothing of this one.
         ours = step.pod.successor and self.world.former.get(pod.name) is history.removed[pod.name][0]
         step = step._replace(pod=step.pod._replace(drained=bool(step.pod.before_pod), successor=ours))
-        if len(complete) > 1 or pod.owner in history.taken_over:
-            step = step._replace(pod=step.pod._replace(revision="complete"))
+        step = step._replace(pod=self._unless_surely_rejected(step.pod))
         compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
         red = {gate.name for gate in moment.gates if history.last_passed.get(gate.name, 0) <= pod.created}
         red &= history.surely_went_on.get(pod.name, set())
