@@ -110,7 +110,7 @@ def before_release(pod: Facts, situation: Situation, batch: Batch) -> Hold | Non
 
 def handover(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """It holds a leader between two attempts, and any pod until it is known whether it leads."""
-    if handovers.configured(situation.obs) and situation.health.lookup_pending:
+    if handovers.configured(situation.obs) and situation.health.lookup_pending and not pod.member.down:
         return LOOKING_UP
     latest = situation.leadership.handovers.get(pod.member.uid)
     hold = latest and pod.leads and pod.cause is not Cause.OVERRIDE and handovers.hold(situation.obs, pod.name, latest)

@@ -350,3 +350,11 @@ def test_a_crashed_leader_goes_before_the_unready_pod_that_leads_now():
         story.at(25).afflict([pods["a-0"]], "crash")
         story.at(26)
         assert pods["a-1"] is leader and not leader.terminating
+
+
+def test_a_pod_that_is_down_is_replaced_on_request_with_no_lookup():
+    with timed_story_of({"a": 1}, order={"last": {"http": HTTP} | HANDOVER}) as (story, pods):
+        story.afflict([broken := pods["a-0"]], "crash")
+        story.at(DOWN_AFTER + 20).override(broken, hooks=True)
+        story.stage.run(1)
+        assert broken.terminating
