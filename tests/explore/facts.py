@@ -33,7 +33,7 @@ def rollback(world):
     for name in world.wanted:
         place, it = world.places[name], world.places[name].pod
         if it is None or it.template == world.template:
-            after_pod = bool(it and it.failing and place.drained)
+            after_pod = bool(it and it.after_pod_fails)
             gates = tuple(_gates(world, name))
             verdicts.append(judge_rollback(Evidence(not (it and it.ready), after_pod, False, gates, place.rescaled)))
     world.tell("  the release is rolled back")

@@ -119,6 +119,8 @@ def _ending(key, task, *, passed):
 def _end(world, key, passed):
     task, world.results[key] = world.checks[key], Result(passed, "" if passed else "HTTP 500")
     name, place = task.pods[0], world.places[task.pods[0]]
+    if task.kind == "afterPod":
+        place.pod.after_pod_fails = not passed
     if not passed:
         place.pod.failing |= task.kind == "afterPod"
     elif task.kind == "hand-over":

@@ -23,6 +23,7 @@ class Pod(Struct):
     before_pod: str = ""
     ready_at_hook: bool = False
     failing: bool = False  # a check has failed on it or over it
+    after_pod_fails: bool = False
     seen_leading: bool = False
     silent_since: datetime | None = None
 
