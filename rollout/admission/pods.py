@@ -31,7 +31,9 @@ def revision_to_keep(rollout: Rollout, pod: str, revision: str, digests: Mapping
     had = next((each for each in later if int(ordinal) in parse_ordinals(later[each])), target.current_revision)
     # A new ordinal has had no revision. While the release is held, it gets the last complete one.
     is_new = int(ordinal) not in parse_ordinals(target.ordinals) and not (status.release and status.release.held)
-    is_moved = any(_moves(replacement) for replacement in status.replacements if replacement.pod == pod)
+    # A pod that we have taken back to the last complete revision is not moved on by being lost.
+    moves = (r for r in status.replacements if r.pod == pod and not r.revision == had == target.current_revision)
+    is_moved = any(map(_moves, moves))
     is_undone = is_made_from(target.current_revision)
     return None if is_new or is_moved or is_undone or is_made_from(had) else had
 

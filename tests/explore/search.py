@@ -77,7 +77,8 @@ def _stuck(world, stored, made):
     path, idle = [], 0
     for _ in range(_LONGEST_CALM):
         words, effect = _remedy(world)
-        idle = idle + 1 if (words, effect) == happenings.A_DEADLINE else 0
+        expects_a_drainer = any(world.now < request.lapses_at for request in world.requests.values())
+        idle = idle + 1 if (words, effect) == happenings.A_DEADLINE and not expects_a_drainer else 0
         if (idle and world.status.phase == "Complete") or (idle > _PATIENCE and _names_its_wait(world)):
             break
         if idle > _PATIENCE:

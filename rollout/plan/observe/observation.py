@@ -110,13 +110,13 @@ class Observation:
         return self.snapshot.results.get(check.key)
 
     def circumstances(self, without: str = "") -> tuple[object, ...]:
-        """They change with the spec, and when a pod comes, goes or turns available. Older evidence does not count."""
+        """They change with any spec, and when a pod comes, goes or turns available. Older evidence does not count."""
         pods = tuple(
             (m.pod.metadata.uid, m.available and (ready := m.pod.condition("Ready")) and ready.last_transition_time)
             for m in self.members
             if m.pod is not None and m.name != without
         )
-        return (self.snapshot.rollout.metadata.generation, tuple(target.revision for target in self.targets), pods)
+        return (self.generations, tuple(target.revision for target in self.targets), pods)
 
     @cached_property
     def epoch(self) -> int:
