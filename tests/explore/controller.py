@@ -188,6 +188,8 @@ def _let_go(world, name, *, moved):
 def _control_set(world):
     """Whether it has created or deleted a pod."""
     pods, ordered = world.pods, world.setting.ordered
+    for name in world.places.keys() - world.wanted - pods.keys():  # A scale-down takes the owed hook with the pod.
+        world.places[name].drained = False
     for name in world.wanted:
         if name not in pods:
             _create(world, name)

@@ -46,3 +46,10 @@ def test_a_failing_after_pod_rolls_back_also_where_no_before_pod_has_run():
     story = ("someone deletes db-0", "a good template, v2, is released", "db-0 turns ready")
 
     assert told("hooks", *story, "the afterPod of db-0 fails", "up to a deadline passes").template == "v1"
+
+
+def test_gates_are_asked_again_if_the_leader_has_been_ready_for_a_moment_during_its_hand_over():
+    unready = "db-1 runs, but is not ready"
+    story = (unready, "a good template, v2, is released", "db-1 turns ready", unready)
+
+    assert told("handover", *story, "the hand-over of db-1 to db-0 succeeds").pods["db-1"].template == "v2"

@@ -39,9 +39,7 @@ def gated_until(obs: Observation, record: Record | None) -> datetime | None:
         return None
     # Of an earlier controller's attempt, it is not known when it ended.
     until = (status.moved_at if status.started_at >= obs.snapshot.in_charge_since else status.started_at) + GATES_KEEP
-    # The pod itself may turn unready over its hand-over. If it turns available, that is a change like any other.
-    now = obs.circumstances(without="" if obs.member(record.pod).available else record.pod)
-    return until if obs.now < until and digest(now) in status.gated_on.split() else None
+    return until if obs.now < until and status.gated_on else None
 
 
 def circumstances(obs: Observation, pod: str) -> str:
@@ -65,13 +63,15 @@ def action(obs: Observation, record: Record | None) -> HandoverRun | None:
 def follow(obs: Observation, records: Records, health: "Health") -> tuple[Records, Leadership]:
     """Take in what the lookup shows."""
     leaders, unanswered = health.leaders, health.unanswered
-    known, followed = obs.leadership, dict(records)
+    known, followed, handovers = obs.leadership, dict(records), {}
     attempts = known.handovers | {record.uid: status for record in records.values() if (status := of(record))}
     names = {m.uid: m.name for m in obs.members if m.pod} if obs.spec.order.last or attempts else {}
     names |= {record.uid: name for name, record in records.items() if of(record)}
-    handovers = {}
-    for uid, name in ((uid, names[uid]) for uid in attempts if uid in names):
-        handovers[uid] = status = _outcome(obs, name, action(obs, records.get(name)), attempts[uid], health)
+    for uid, name, status in ((uid, names[uid], status) for uid, status in attempts.items() if uid in names):
+        # The pod itself may turn unready over its hand-over. Any other change voids the gates' pass for good.
+        now = digest(obs.circumstances(without="" if obs.member(name).available else name))
+        status = status if now in status.gated_on.split() else replace(status, gated_on="")
+        handovers[uid] = status = _outcome(obs, name, action(obs, records.get(name)), status, health)
         if isinstance(record := records.get(name), Leaving) and record.handover:
             failed = status.failed_at and isinstance(record, HandingOver)
             followed[name] = enter(record, Chosen if failed else type(record), obs.now, handover=status)
