@@ -199,10 +199,13 @@ class Situation:
 
     def keys_needed(self, pod: Facts) -> list[Member]:
         """The pods that are asked for their key before it goes: itself, and those that may take over or go with it."""
-        two_lead = len(pod.health.leaders) > 1  # One of them may have moved.
-        wide = (pod.led and (two_lead or handover.configured(self.obs))) or self.max_unavailable_in(pod.shard) > 1
-        members = (pod.member, *(each for each in (self.peers(pod) if wide and pod.shard else ()) if each.available))
-        return [member for member in members if member.name not in self.obs.roster.emptied]
+        obs, two_lead = self.obs, len(pod.health.leaders) > 1  # One of them may have moved.
+        wide = (pod.led and (two_lead or handover.configured(obs))) or self.max_unavailable_in(pod.shard) > 1
+        others: Iterable[Member] = self.peers(pod) if wide and pod.shard else ()
+        if any(key and key not in obs.shards.members for key in pod.shards):  # It may be any shard's new name.
+            others = (each for each in obs.members if each is not pod.member)
+        members = (pod.member, *(each for each in others if each.available))
+        return [member for member in members if member.name not in obs.roster.emptied]
 
     def rank(self, name: str) -> int:
         named = self.obs.spec.order.sets

@@ -84,3 +84,13 @@ def test_a_scale_down_that_waits_for_it_says_why():
     board.release("C", "a")
     assert "rollout replace db a-1" in board.wait(3).status.message
     assert board.standing == "Blocked/ShardChanged"
+
+
+def test_before_it_goes_with_a_key_that_no_shard_has_every_shard_is_asked_for_its_own():
+    board = strayed(gates=IN_SYNC)
+    board.keys |= dict.fromkeys(("db-0", "db-1", "db-3"), "z")
+    board.answers["in-sync"] = fails_on("db-0")
+    board.plan()
+    board.release("C")
+    assert board.removes() == []
+    assert board.standing == "Blocked/ShardChanged"

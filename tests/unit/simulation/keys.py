@@ -1,5 +1,7 @@
 """What pods answer when they are asked for their shard, and so what a controller can know of it."""
 
+from collections import defaultdict
+
 from rollout.model.checks import Result, shard_name
 
 KEY_TROUBLES = {
@@ -19,6 +21,7 @@ class Keys:
         self.misled_at = {}  # by pod, when it last reported a false key
         self._heard, self._linked = {}, set()  # by name, its latest true key; the shards that one pod gave two keys for
         self._settled = set()  # the pods that have reported their true key
+        self._was_in = defaultdict(set)  # by name, every shard that it has told of
 
     def known(self, name):
         """Nobody can know of a move before the pod has told of it."""
@@ -49,7 +52,7 @@ class Keys:
         if pod and (pod.suffers("key errs") or pod.suffers("key is empty")):
             return Result(False, "the key errs" if pod.suffers("key errs") else "the key is empty")
         if pod and self.is_joining(pod):
-            own = (shards.of(name), self.told[name])  # The key of its predecessor would be no false key to anyone.
+            own = {shards.of(name), *self._was_in[name]}  # The key of a predecessor would be no false key to anyone.
             others = (shards.key_of(each) for each in self.world.members() if shards.of(each) not in own)
             key = pod.uid if self.joining == "its own" else next(others, pod.uid)
             self.misled_at[pod] = self.world.clock.seconds
@@ -58,6 +61,7 @@ class Keys:
             self._linked.add(shards.of(name))
         self.told[name], self._heard[name] = shards.of(name), shards.key_of(name)
         self._settled.add(pod)
+        self._was_in[name].add(shards.of(name))
         return Result(True, shard=shard_name(check.shards, shards.key_of(name)))
 
     def forget(self, names):

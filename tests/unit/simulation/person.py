@@ -146,6 +146,8 @@ class Person:
                 e.shard for e in (step.pod, *moment.others) if e.role == "leads"
             }
         passing = self.referee.passing(pod) - (set() if led else {LEADER_GATE["name"]})
+        if "shards" in self.stage.spec and pod.name not in application.keys.told:  # It meets every shard's gates.
+            passing -= {name for (name, _), answer in application.answers.items() if not answer.result.passed}
         closed = [gate for gate in moment.gates if gate.name not in passing]
         for gate in (gate for gate in self.stage.spec.get("gates", ()) if "http" in gate and not step.pod.before_pod):
             asked = peers if gate.get("scope") == "Shard" else moment.members
