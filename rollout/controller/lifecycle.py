@@ -14,7 +14,8 @@ from rollout.model.meta import FINALIZER, Condition
 from rollout.model.resource import Reason, Rollout
 from rollout.model.text import shorten
 from rollout.model.workloads import StatefulSet
-from rollout.plan.observe.obstacles import conflict, read_spec
+from rollout.plan.observe.observation import read_spec
+from rollout.plan.observe.obstacles import conflict
 from rollout.plan.snapshot import Snapshot
 
 _ADDED = Condition("Finalized", "True", "Added")

@@ -8,7 +8,7 @@ from rollout.controller.metrics import Metrics
 from rollout.model.ordinals import parse_ordinals
 from rollout.model.progress import AnalysisStatus, Cause, Outcome, Release, ReleaseState, Replacement, State
 from rollout.model.resource import Phase, Reason, RolloutStatus
-from rollout.model.scaling import Membership
+from rollout.model.scaling import HELD, Membership
 from rollout.model.text import count, some
 from rollout.plan.render.words import CLAIM_REUSED
 from rollout.plan.snapshot import Notice
@@ -21,7 +21,6 @@ _TOLD_ELSEWHERE = (
     Reason.HANDOVER_FAILED,
     Reason.MEMBER_LOST,
 )
-_HELD = (Membership.SURPLUS, Membership.EMPTYING, Membership.PREPARED)
 _Events = Iterator[tuple[str, str]]
 
 
@@ -100,9 +99,9 @@ def _of_scaling(old: RolloutStatus, new: RolloutStatus) -> _Events:
             yield "MemberLeft", f"Pod {pod} has left"
         if now is Membership.LOST and now is not was:
             yield "MemberLost", entry.message
-        elif now in _HELD and was not in _HELD:
+        elif now in HELD and was not in HELD:
             yield "ScaleDownStarted", f"Pod {pod} is surplus, and stays until it is prepared"
-        elif was in _HELD and now in (None, Membership.JOINING) and stays:
+        elif was in HELD and now in (None, Membership.JOINING) and stays:
             yield "ScaleDownWithdrawn", f"Pod {pod} is no longer surplus"
         elif was is Membership.JOINING and now is None and stays:
             yield "MemberJoined", f"Pod {pod} has joined"

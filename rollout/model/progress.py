@@ -232,6 +232,10 @@ class ReleaseHooks(View):
     after_done: Annotated[tuple[str, ...], Doc(description="The afterRelease hooks that have succeeded.")] = ()
     ending_since: Annotated[datetime | None, Doc(description="When the afterRelease hooks became due.")] = None
 
+    @property
+    def under_way(self) -> bool:
+        return self.running or self.ending_since is not None
+
 
 class WaitingEviction(View):
     pod: Annotated[str, Doc(description="The pod that a drainer wants to evict.")]

@@ -22,6 +22,10 @@ class Membership(StrEnum):
     LOST = "Lost"
 
 
+HELD = (Membership.SURPLUS, Membership.EMPTYING, Membership.PREPARED)
+"""The pod is surplus, and still there."""
+
+
 class Scaling(Value, frozen=True):
     pod: Annotated[str, Doc(description="The pod that joins or leaves.")]
     state: Annotated[

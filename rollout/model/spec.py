@@ -110,9 +110,13 @@ class Gate(View):
         return not self.asks_pods or self.pods in ("Leader", "Any")
 
     @property
+    def needs_leader(self) -> bool:
+        return self.pods in ("Leader", "Followers")
+
+    @property
     def asks_all_leaders(self) -> bool:
         """Whether it has to know the leader of every shard."""
-        return self.scope == "All" and self.pods in ("Leader", "Followers")
+        return self.scope == "All" and self.needs_leader
 
 
 class Hook(View):

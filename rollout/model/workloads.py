@@ -10,6 +10,7 @@ from msgspec import field
 from rollout.model.meta import Condition, Object, Selector, Value, View, shared
 
 REVISION_LABEL = "controller-revision-hash"
+NO_HOOKS = "no-hooks"
 POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name"
 
 

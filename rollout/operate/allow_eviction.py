@@ -5,7 +5,7 @@ from rollout.operate.actions import record
 from rollout.operate.namespace import Namespace
 from rollout.operate.overrides import annotate, own_pod
 from rollout.operate.report import Report, report
-from rollout.plan.observe.obstacles import read_spec
+from rollout.plan.observe.observation import read_spec
 
 
 async def allow_eviction(namespace: Namespace, name: str, pod_name: str) -> Report:

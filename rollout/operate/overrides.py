@@ -9,7 +9,7 @@ from rollout.model.text import some
 from rollout.operate.errors import InputError, Refused
 from rollout.operate.namespace import POD_TYPES, Namespace, bare_name
 from rollout.operate.objects import FullPod
-from rollout.operate.observation import observation_of
+from rollout.plan.observe.observation import observe
 from rollout.plan.snapshot import Snapshot
 
 
@@ -21,7 +21,7 @@ async def own_pod(namespace: Namespace, rollout: Rollout, reference: str) -> tup
     own = {pod.metadata.name: pod for pod in listed if pod.metadata.controller_uid in owners}
     if name not in own:
         raise InputError(f"{rollout.metadata.name} has no pod {name}. It has {some(sorted(own), 5) or 'none'}")
-    obs = observation_of(Snapshot(rollout, sets, pods), datetime.now(UTC))
+    obs = observe(Snapshot(rollout, sets, pods), datetime.now(UTC))
     return own[name], obs.member(name).surplus
 
 

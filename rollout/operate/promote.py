@@ -10,10 +10,9 @@ from rollout.operate.actions import steer
 from rollout.operate.current import up_to_date
 from rollout.operate.errors import InputError, Refused
 from rollout.operate.namespace import Namespace
-from rollout.operate.observation import observation_of
 from rollout.operate.report import Report, pause_note, report
 from rollout.operate.status.summary import current_step
-from rollout.plan.observe.obstacles import read_spec
+from rollout.plan.observe.observation import observe, read_spec
 from rollout.plan.snapshot import Snapshot
 
 
@@ -27,7 +26,7 @@ async def promote(namespace: Namespace, name: str, *, full: bool, only: int | No
     if only and only > len(spec.steps):
         raise InputError(f"{name} has no step {only}: it has {count(len(spec.steps), 'step')}")
     sets = await namespace.targets(rollout)
-    step = current_step(observation_of(Snapshot(rollout, sets, await namespace.pods(sets)), datetime.now(UTC)))
+    step = current_step(observe(Snapshot(rollout, sets, await namespace.pods(sets)), datetime.now(UTC)))
     if release is None or step is None:
         why = "no release is under way" if release is None else "no step lies ahead of this release"
         return report(rollout, f"Nothing to promote for {name}: {why}", changed=False)

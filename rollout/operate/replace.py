@@ -8,6 +8,7 @@ from rollout.kube.resources import PODS
 from rollout.model.meta import REPLACE_ANNOTATION
 from rollout.model.progress import Cause
 from rollout.model.resource import Reason, Rollout
+from rollout.model.workloads import NO_HOOKS
 from rollout.operate.actions import record
 from rollout.operate.errors import Refused
 from rollout.operate.namespace import CATCH_UP, Namespace
@@ -33,7 +34,7 @@ async def replace(namespace: Namespace, name: str, pod_name: str, *, hooks: bool
         allow = namespace.hint("allow-eviction", name, pod_name)
         raise Refused(f"{pod_name} is surplus, so no pod would take its place. To let it go as it is, run {allow}")
 
-    wanted = pod.metadata.uid if hooks else f"{pod.metadata.uid}/no-hooks"
+    wanted = pod.metadata.uid if hooks else f"{pod.metadata.uid}/{NO_HOOKS}"
     what = pod_name if hooks else f"{pod_name} without its hooks"
     changed, unrecorded = pod.metadata.annotations.replace != wanted, ""
     if changed:

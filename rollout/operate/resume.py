@@ -6,7 +6,7 @@ from rollout.operate.actions import steer
 from rollout.operate.current import is_promoted
 from rollout.operate.namespace import Namespace
 from rollout.operate.report import Report, report
-from rollout.plan.observe.obstacles import read_spec
+from rollout.plan.observe.observation import read_spec
 
 
 async def resume(namespace: Namespace, name: str) -> Report:

@@ -35,8 +35,3 @@ def shards_of(obs: Observation, leaders: Set[str] | None, keys: Mapping[str, str
         )
         for name, members in obs.shards.members.items()
     ]
-
-
-def last_seen_leaders(obs: Observation) -> frozenset[str]:
-    uids = frozenset(obs.leadership.leaders)
-    return frozenset(member.name for member in obs.members if member.uid in uids)

@@ -121,7 +121,7 @@ class Survey:
 
     def _observe(self, **changes: Any) -> Observation:
         obs = self.obs
-        return observe(dataclasses.replace(obs.snapshot, **changes), obs.spec, obs.now, spec_is_valid=obs.spec_is_valid)
+        return observe(dataclasses.replace(obs.snapshot, **changes), obs.now, obs.spec)
 
 
 async def observe_anew(namespace: Namespace, rollout: Rollout) -> Observation:
@@ -146,7 +146,7 @@ async def observe_anew(namespace: Namespace, rollout: Rollout) -> Observation:
     # Every pod is asked anew, whatever the controller remembers of it.
     metadata, status = replace(rollout.metadata, namespace=namespace.name), replace(rollout.status, sharding=None)
     fresh = replace(rollout, metadata=metadata, status=status)
-    obs = observe(Snapshot(fresh, sets, pods, results=revisions), replace(spec, soak="0s"), datetime.now(UTC))
+    obs = observe(Snapshot(fresh, sets, pods, results=revisions), datetime.now(UTC), replace(spec, soak="0s"))
     if unknown := unknown_containers(obs):
         raise Refused(f"The spec of {name} is not valid: spec.containers: no template has a container {some(unknown)}")
     return obs

@@ -22,7 +22,7 @@ def refusal(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool)
         return None
     if (hold := exposure(pod, situation, batch)) or pod.member.down:
         return hold
-    if pod.emptied:  # It often exits. Until then it may still vote.
+    if pod.emptied:  # Its beforeScaleDown has begun. While it runs, it may still vote.
         hold = floor(pod, situation, batch) if pod.member.runs else None
         return hold or leader(pod, situation, batch, hands_over=hands_over)
     if pod.cause is Cause.FIX:
@@ -65,9 +65,7 @@ def floor(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     out = batch.out_beside(pod)
     if pod.outage and pod.holds_back_its_set:
         out = Places(each for each in out if not (each.member.withheld and each.set == pod.set and not each.removed))
-    # With shards, the sets that order.sets does not name have the same turn.
-    turn = situation.rank if situation.obs.spec.shards else str
-    other_sets = (each for name, pods in out.by_set.items() if turn(name) != turn(pod.set) for each in pods.values())
+    other_sets = (each for name in out.by_set if situation.apart(name, pod.set) for each in out.by_set[name].values())
     hold = behind(pod, other_sets, "one-set", "one-set-at-a-time") or _beyond_the_limit(pod, situation, out)
     if hold or not situation.obs.spec.order.topology_key:
         return hold
@@ -80,13 +78,13 @@ def _beyond_the_limit(pod: Facts, situation: Situation, out: Places) -> Hold | N
         limit, taken = situation.max_unavailable_in(shard), out.by_shard[shard] | out.by_shard[EVERY]
         if len(taken) - (pod.name in taken) >= limit:
             return behind(pod, taken.values(), "per-shard", "per-shard", limit)
-    limit, taken = situation.max_unavailable(pod), out.by_set[pod.set]
+    limit, taken = situation.obs.max_unavailable(pod.set), out.by_set[pod.set]
     full = len(taken) - (pod.name in taken) >= limit
     return behind(pod, taken.values(), "max-unavailable", "max-unavailable", limit) if full else None
 
 
 def _on_fresh_answers(pod: Facts, situation: Situation) -> Hold | None:
-    """The floor rests on the pod's key. One that is unwell or drained goes on the last that it gave."""
+    """The floor counts on shard keys and standby answers. A pod that is unwell or drained goes on its last key."""
     obs, sound = situation.obs, pod.member.ready and not (pod.member.rejected or out_of_service(pod.record))
     doubts = filter(None, map(obs.shards.doubt, situation.keys_needed(pod)))
     doubt = next((each for each in doubts if each.why == "shard-pending" or (sound and each.pod == pod.name)), None)
@@ -126,7 +124,7 @@ def _leaders_in_turn(pod: Facts, batch: Batch, *, hands_over: bool) -> Hold | No
 
 
 def _alone(pod: Facts, situation: Situation, batch: Batch) -> bool:
-    """Not if it reports another key than it had, nor because a pod of another set has come to lead too."""
+    """Whether no other pod could lead. Those of other sets could, unless several pods have led from the start."""
     around = situation.peers(pod) if situation.leadership.count > 1 else situation.obs.shards.around(pod.shard)
     peers = (peer.ready or peer.name in batch.replaced for peer in around if peer is not pod.member)
     return len(set(pod.shards)) == 1 and not any(peers)

@@ -43,3 +43,6 @@ class Hold:
     """When time alone ends it."""
     rule: str = ""
     no_rollback: Refusal | None = None
+
+
+PAUSED = Hold("paused", rule="paused")

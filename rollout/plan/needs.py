@@ -11,6 +11,7 @@ from rollout.plan.choose.selection import Choice
 from rollout.plan.choose.situation import Situation
 from rollout.plan.holds import AWAITING_ANSWER
 from rollout.plan.observe.health import idle_pace, pace
+from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.observe.shards import EVERY
 from rollout.plan.release import hooks as release_hooks
@@ -39,7 +40,7 @@ def questions(situation: Situation, choice: Choice) -> Iterator[Check]:
     # A pod that is out may have led, which keeps the leaders of other shards waiting.
     stricken = {shards.of(m.name) for m in obs.unavailable if m.name not in records or not records[m.name].uid}
     yield from _lookups(situation, [EVERY] if idle else stricken if choice.asks else ())
-    if shards.changed:  # A new pod may report a false key at first, and there is no old one to hold it against.
+    if shards.changed:  # Its shard's keys are forgotten, so nothing would expose a new pod's false one yet.
         return
     # If a successor reports another key, its whole shard may have got a new one.
     unsure = [member for member in shards.unsure.values() if member.available or not shards.of(member.name)]
@@ -62,7 +63,7 @@ def _shards_to_ask(situation: Situation, choice: Choice) -> set[str]:
     obs, records = situation.obs, choice.records
     if situation.release and not (records or obs.outdated or obs.roster.open):
         return set(obs.shards.members)
-    successors = [obs.member(n) for n, r in records.items() if isinstance(r, Successor) and not isinstance(r, Stranded)]
+    successors = _successors(obs, records)
     watched = [member for member in successors if member.available]
     # Updated pods are watched through every wait but spec.paused, so that a canary that turns bad is caught.
     moving = any(isinstance(record, Leaving) for record in records.values())
@@ -72,14 +73,17 @@ def _shards_to_ask(situation: Situation, choice: Choice) -> set[str]:
     return choice.asks | {obs.shards.of(member.name) for member in watched}
 
 
+def _successors(obs: Observation, records: Records) -> list[Member]:
+    return [obs.member(n) for n, r in records.items() if isinstance(r, Successor) and not isinstance(r, Stranded)]
+
+
 def _counts(obs: Observation, records: Records, check: GateCheck | LeaderCheck) -> bool:
     """A gate's result from before a hook must not count after it, nor one from during a hand-over."""
     if isinstance(check, LeaderCheck):
         return True
     if check.gate.scope == "Shard":
         records = obs.shards.among(records, obs.shards.of(check.pods[0].metadata.name))
-    successors = (n for n, r in records.items() if isinstance(r, Successor) and not isinstance(r, Stranded))
-    verifying = any(obs.member(name).available for name in successors)
+    verifying = any(member.available for member in _successors(obs, records))
     handing_over = any(handover.in_progress(r) or handover.gated_until(obs, r) for r in records.values())
     return not hooks.unsettled(obs, records) and (verifying or not handing_over)
 

@@ -112,7 +112,7 @@ class Attempt:
         """Labels and readiness may move with leadership."""
         old = self._obs.snapshot
         pods = await self._namespace.pods(old.sets)
-        return observe(dataclasses.replace(old, pods=pods), self._obs.spec, datetime.now(UTC))
+        return observe(dataclasses.replace(old, pods=pods), datetime.now(UTC), self._obs.spec)
 
     async def _tidy_up(self) -> None:
         """A Job that has failed stays for its log. Any other goes, so that it cannot act later."""

@@ -7,8 +7,7 @@ from rollout.model.resource import Reason, Rollout
 from rollout.model.text import some
 from rollout.operate.current import describes, is_promoted
 from rollout.operate.namespace import Namespace, NotInstalled, targets_among
-from rollout.operate.observation import observation_of
-from rollout.plan.observe.observation import Observation
+from rollout.plan.observe.observation import Observation, observe
 from rollout.plan.snapshot import Snapshot
 
 
@@ -22,10 +21,10 @@ async def disturbance(namespace: Namespace, rollout: Rollout) -> str:
     sets = targets_among(everything, rollout)
     for other in (each for each in applied if targets_among(sets, each)):
         own = targets_among(everything, other)
-        obs = observation_of(Snapshot(other, own, await namespace.pods(own)), datetime.now(UTC))
+        obs = observe(Snapshot(other, own, await namespace.pods(own)), datetime.now(UTC))
         if found := next(_by_the_controller(namespace, obs), ""):
             return found
-    obs = observation_of(Snapshot(rollout, sets, await namespace.pods(sets)), datetime.now(UTC))
+    obs = observe(Snapshot(rollout, sets, await namespace.pods(sets)), datetime.now(UTC))
     return next(_by_kubernetes(obs), "")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 
 from rollout.model.checks import Check, GateCheck, LeaderCheck, Result, ShardCheck, StandbyCheck, ZoneCheck
 from rollout.operate.plan.cluster import Cluster, is_made_up
-from rollout.operate.shards import last_seen_leaders
 from rollout.plan.observe import health
 from rollout.plan.observe.observation import Observation
 
@@ -25,7 +24,7 @@ class Application:
         self._failing_gates, self._key_failures, self._followers = failing_gates, key_failures, followers
         self._keys = {member.name: obs.shards.of(member.name) for member in obs.members}
         last = obs.spec.order.last
-        seen = last_seen_leaders(obs) if obs.spec.shards or obs.spec.standby else ()
+        seen = obs.leaders_in(obs.leadership) if obs.spec.shards or obs.spec.standby else ()
         self.leaders = set(health.by_label(last, obs.members).leaders if last and last.selector else seen)
         self.assumed_leaders: list[str] = []
         self.results: dict[Hashable, Result] = {}

@@ -20,13 +20,11 @@ from rollout.operate.asker import asker
 from rollout.operate.current import describes
 from rollout.operate.namespace import Namespace, NotInstalled, PodsBySet, all_observed
 from rollout.operate.objects import FullSet, Output
-from rollout.operate.observation import observation_of
 from rollout.operate.plan import groundwork
 from rollout.operate.plan.simulation import Round, Simulation
-from rollout.operate.shards import Shard, last_seen_leaders, shards_of
+from rollout.operate.shards import Shard, shards_of
 from rollout.operate.survey import Survey
-from rollout.plan.observe.observation import Observation
-from rollout.plan.observe.obstacles import read_spec
+from rollout.plan.observe.observation import Observation, observe, read_spec
 from rollout.plan.snapshot import Explanation, Removal, Snapshot
 from rollout.status import Status
 from rollout.wait.once import read_status
@@ -127,7 +125,7 @@ async def _forecast(
     pods = await namespace.pods(sets)
     budgets = await namespace.budgets() if spec.respect_disruption_budgets else []
     rivals = [other for other in rollouts if other.metadata.name != rollout.metadata.name]
-    obs = observation_of(Snapshot(rollout, sets, pods, budgets, rivals, expect_problem=problem), datetime.now(UTC))
+    obs = observe(Snapshot(rollout, sets, pods, budgets, rivals, expect_problem=problem), datetime.now(UTC))
     discovery, replicas = Discovery(namespace.client), len(obs.members)
     gates = await asyncio.gather(*(_check_gate(namespace, discovery, gate, replicas) for gate in spec.gates))
     zones, zone_checks = await _find_zones(namespace, spec.order.topology_key, pods)
@@ -153,7 +151,7 @@ async def _forecast(
         final_holds=list(map(_hold, last.holds)),
         dead_end=_hold(simulation.dead_end) if simulation.dead_end else None,
         checks=[*gates, *zone_checks, *_found(spec, work, simulation.assumed_leaders), *_not_tried(spec)],
-        shards=shards_of(obs, last_seen_leaders(obs) if spec.order.last else None),
+        shards=shards_of(obs, obs.leaders_in(obs.leadership) if spec.order.last else None),
     )
 
 

@@ -10,7 +10,6 @@ from rollout.checks import verdicts
 from rollout.checks.answers import Answer
 from rollout.model.checks import Result
 from rollout.model.text import count, some
-from rollout.operate.shards import last_seen_leaders
 from rollout.operate.survey import Survey
 from rollout.plan.observe import health
 from rollout.plan.observe.members import Member
@@ -83,7 +82,7 @@ async def _leaders(survey: Survey, work: Groundwork, *, reported: bool) -> Findi
         answers, leaders, source = {}, health.by_label(last, obs.members).leaders, "by their labels"
         work.followers = frozenset(member.name for member in obs.members) - leaders
     else:
-        leaders = last_seen_leaders(obs) if reported else frozenset()
+        leaders = obs.leaders_in(obs.leadership) if reported else frozenset()
         answers = await survey.roles([m for each in shards if leaders.isdisjoint(_names(each)) for m in each])
         leaders, source = leaders | verdicts.of_lookup(answers).leaders, _ASKED if answers else _REPORTED
         work.followers = frozenset(name for name, answer in answers.items() if verdicts.role(answer) is False)

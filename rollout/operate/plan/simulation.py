@@ -12,9 +12,9 @@ from msgspec.structs import astuple, replace
 from rollout.model.checks import HandoverRun, Result, ZoneCheck
 from rollout.model.resource import Phase, Reason, promotion
 from rollout.model.scaling import Membership, confirmation
-from rollout.operate.observation import observation_of
 from rollout.operate.plan.application import Application
 from rollout.operate.plan.cluster import Cluster
+from rollout.plan.observe.observation import observe
 from rollout.plan.planner import plan
 from rollout.plan.snapshot import Explanation, Plan, Removal, Snapshot
 
@@ -54,7 +54,7 @@ class Simulation:
 
         Every gate that is not in `failing_gates` is taken to pass. No pod among `followers` is assumed to lead.
         """
-        obs = observation_of(snapshot, now)
+        obs = observe(snapshot, now)
         self._spec, self._now, self._expect_problem = obs.spec, now, snapshot.expect_problem
         self._cluster = Cluster(snapshot, {member.name for member in obs.members if member.stands_by})
         self._application = Application(self._cluster, obs, zones, failing_gates, key_failures, followers)
@@ -62,7 +62,7 @@ class Simulation:
         """The last one has no removals: its holds come between the last pod and Complete."""
         self.assumed_leaders = self._application.assumed_leaders
         self.dead_end: Explanation | None = None
-        if obs.spec_is_valid:  # Leaving the fault out would hide it.
+        if not obs.invalid:  # Leaving the fault out would hide it.
             # Every measurement is taken to pass. So are most gates, which each plan would go through for every shard.
             gates = self._cluster.rollout.spec.get("gates", [])
             closed = [gate for gate in gates if gate["name"] in failing_gates]
@@ -218,7 +218,7 @@ class Simulation:
         return self._application.elect()
 
     def _recover(self, *, outdated_too: bool) -> bool:
-        return self._cluster.recover(observation_of(self._snapshot(), self._now), outdated_too=outdated_too)
+        return self._cluster.recover(observe(self._snapshot(), self._now), outdated_too=outdated_too)
 
 
 def _in_passing(hold: Explanation) -> tuple[Reason, str]:

@@ -10,10 +10,9 @@ from rollout.model.spec import Spec
 from rollout.operate.actions import Action, actions_of
 from rollout.operate.current import describes
 from rollout.operate.objects import FullPod, FullRollout, FullSet, Output
-from rollout.operate.observation import observation_of
-from rollout.operate.shards import Shard, last_seen_leaders, shards_of
+from rollout.operate.shards import Shard, shards_of
 from rollout.plan.observe.members import TargetSet
-from rollout.plan.observe.observation import Observation
+from rollout.plan.observe.observation import Observation, observe
 from rollout.plan.release import steps
 from rollout.plan.snapshot import Snapshot
 from rollout.status import Status
@@ -121,7 +120,7 @@ def summarize(
     rollout: FullRollout, sets: Sequence[FullSet], pods: Mapping[str, Mapping[str, FullPod]] | None, now: datetime
 ) -> Summary:
     """`sets` are its targets. With `pods`, the counts are theirs and not the controller's."""
-    obs = observation_of(Snapshot(rollout, sets, pods or {}), now)
+    obs = observe(Snapshot(rollout, sets, pods or {}), now)
     status, spec, seen, current = rollout.status, obs.spec, obs.sets, describes(rollout, sets)
     described = [_set_summary(s, pods[s.metadata.name] if pods else None, seen[s.metadata.name], rollout) for s in sets]
     updated, available = (status.updated_replicas, status.available_replicas) if current else (None, None)
@@ -162,7 +161,7 @@ def summarize(
         evictions=[EvictionSummary(each.pod, each.since, each.message) for each in status.evictions],
         analysis=_analyses(release, spec) if release else [],
         last_action=next(reversed(actions_of(rollout)), None),
-        shards=[] if pods is None else shards_of(obs, last_seen_leaders(obs) if spec.order.last else None),
+        shards=[] if pods is None else shards_of(obs, obs.leaders_in(obs.leadership) if spec.order.last else None),
         scaling=[ScalingSummary(e.pod, e.state.value, e.since, e.message) for e in status.scaling if not e.stopped],
     )
 

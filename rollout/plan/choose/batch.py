@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from rollout.model.spec import scaled
 from rollout.model.workloads import DisruptionBudget, Pod
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.holds import Hold, Limit, Why
-from rollout.plan.observe.members import TargetSet
 from rollout.plan.observe.shards import EVERY
 from rollout.plan.replacement import handover
 from rollout.plan.replacement.phases import Draining, Leaving, Removing, Undraining
@@ -61,7 +59,7 @@ class Batch:
         self.handing_over = [pod for pod in pods if handover.in_progress(pod.record)]
         own = (p.member.pod for p in pods if isinstance(p.record, Draining | Removing | Undraining) and p.serving)
         self._reserved = [pod for pod in (*own, *obs.snapshot.reserved) if pod and _counts_as_healthy(pod, obs.now)]
-        self._limit = obs.spec.max_unavailable
+        self._obs = obs
         self.pods: dict[str, Facts] = {}
         self._moving = 0
         self._chosen = {pod.name for pod in pods if isinstance(pod.record, Leaving) and pod.moves}
@@ -86,8 +84,8 @@ class Batch:
         leaving = (each for each in self._leaving if each.away or (pod.serving and _is_out(each)))
         return Places((*out, *leaving)) if pod.member.surplus else out
 
-    def room_in(self, target: TargetSet) -> int:
-        return scaled(self._limit, len(target.members)) - len(self._unavailable.by_set[target.name])
+    def room_in(self, statefulset: str) -> int:
+        return self._obs.max_unavailable(statefulset) - len(self._unavailable.by_set[statefulset])
 
     def ahead_in(self, budget: DisruptionBudget, pod: Facts) -> tuple[str, ...]:
         """The pods that come first to its room. One that is out of service has reserved its own."""

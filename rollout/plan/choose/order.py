@@ -49,19 +49,29 @@ def line_up(situation: Situation) -> Queue:
             elif member.down:
                 down.append((member.statefulset, member.ordinal, member.name))
             else:
-                # A ready pod waits for the unready ones of every set, so it must not stand before them.
-                # A pod that is away has a place in the budget, which the others wait for, even if it leads.
-                leading = (pod.led, pod.leads)
-                turn = (not _under_way(situation, pod.name), pod.cause is not Cause.FIX, not pod.away, leading)
-                # It waits for the followers in other sets too, unless they wait for its set.
-                its_turn = not obs.spec.shards and (undone or target.name in obs.spec.order.sets)
-                last = pod.can_wait and not its_turn
-                key = (pod.serving, last, place, _ordinal(situation, pod), turn, pod.name not in undone)
-                urgent.append((key, pod.name))
+                urgent.append((_urgency(situation, pod, place, undone), pod.name))
     urgent.sort(key=lambda pair: pair[0])
     exempt = [*obs.overrides, *(name for _, _, name in sorted(down))]
     drained, leaving = [pod.name for pod in evictions], turns.next_to_leave(obs)
     return Queue(exempt, [name for _, name in urgent], drained, _by_turn(situation, rest), leaving)
+
+
+def _urgency(situation: Situation, pod: Facts, place: tuple[int, ...], undone: set[str]) -> tuple[int, ...]:
+    """The lowest goes first. `place` is that of its set, and `undone` are the set's unfinished successors."""
+    spec = situation.obs.spec
+    keeps_its_turn = not spec.shards and (undone or pod.set in spec.order.sets)
+    return (
+        pod.serving,  # A ready pod waits for the unready ones of every set.
+        pod.can_wait and not keeps_its_turn,  # A leader waits for the followers of other sets, unless they wait for it.
+        *place,
+        _ordinal(situation, pod),
+        not _under_way(situation, pod.name),
+        pod.cause is not Cause.FIX,
+        not pod.away,  # It has a place in the budget, which the others wait for, even if it leads.
+        pod.led,
+        pod.leads,
+        pod.name not in undone,
+    )
 
 
 def lanes(situation: Situation, names: list[str]) -> dict[str, list[str]]:
@@ -120,7 +130,7 @@ def candidate(situation: Situation, pod: Facts) -> tuple[Member | None, list[Zon
     """Who is to lead instead, if this pod has to hand over and any can, and the reads that tell a cordoned node."""
     obs, health, latest = situation.obs, pod.health, situation.leadership.handovers.get(pod.member.uid)
     tried = pod.cause is Cause.OVERRIDE and (latest is not None or obs.overrides[pod.name])  # It waits for one attempt.
-    # The lookup starts over after each hook. Only these two can have led when their hooks began.
+    # After each hook the lookup starts over, and the last leader still counts. These two may go with no hand-over.
     excused = pod.long_silent or pod.cause is Cause.OVERRIDE
     leads = pod.leads or (pod.led and health.lookup_pending and not excused)
     if not (leads and handover.configured(obs)) or pod.member.down or tried:

@@ -9,7 +9,7 @@ from rollout.model.scaling import Membership
 from rollout.model.windows import next_opening
 from rollout.plan.choose.batch import Batch, behind
 from rollout.plan.choose.situation import Facts, Situation
-from rollout.plan.holds import Hold
+from rollout.plan.holds import PAUSED, Hold
 from rollout.plan.observe.health import LOOKING_UP
 from rollout.plan.release import analysis as analyses
 from rollout.plan.release import hooks as release_hooks
@@ -24,7 +24,7 @@ _RIGHT_OF_WAY = timedelta(minutes=2)  # A drain that is stuck for reasons of its
 
 
 def paused(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
-    return Hold("paused") if situation.obs.spec.paused else None
+    return PAUSED if situation.obs.spec.paused else None
 
 
 def came_back_outdated(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
@@ -57,7 +57,7 @@ def analysis(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
 
 
 def scale_down(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
-    """It has no deadline, so a pod on a rejected revision waits only for what ends by itself."""
+    """Scaling has no deadline, so a rejected pod waits only for pods that we do not hold, and for hooks at work."""
     obs, entries = situation.obs, [entry for entry in situation.obs.roster.open if entry.pod != pod.name]
     going = [each.metadata.name for each in obs.surplus if not obs.member(each.metadata.name).surplus]
     if pod.member.rejected:
@@ -82,7 +82,7 @@ def slow_drainer(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     obs, own = situation.obs, situation.obs.evictions[pod.name]
     ends = {name: request.first_at + _RIGHT_OF_WAY for name, request in obs.evictions.items() if request.is_brisk}
     ahead = {name: end for name, end in ends.items() if obs.now < end and own.is_slow}
-    if obs.spec.shards and len(ahead) < situation.max_unavailable(pod):
+    if obs.spec.shards and len(ahead) < obs.max_unavailable(pod.set):
         ahead = {name: end for name, end in ahead.items() if obs.shards.together(pod.name, name)}
     return Hold("slow-drainer", pod.name, tuple(ahead), until=max(ahead.values())) if ahead else None
 
@@ -101,12 +101,12 @@ def sets_first(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """The queue alone does not keep to order.sets: each shard has its own, and a chosen pod stays at its head."""
     obs, rank = situation.obs, situation.rank
     ahead = tuple(t.name for t in obs.targets if t.outdated and rank(t.name) < rank(pod.set))
-    drained = isinstance(pod.record, Leaving) and pod.record.drained  # It may be that only a restart undoes that.
+    drained = isinstance(pod.record, Leaving) and pod.record.drained  # It may take a restart to undo beforePod.
     return Hold("sets-first", pod.name, ahead) if ahead and not drained else None
 
 
 def standbys_below(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
-    """Kubernetes takes a standby for unready. One turns Ready when the active pod makes way, or has led already."""
+    """OrderedReady recreates no pod above a standby, unless that turns Ready: it has led, or is the only heir."""
     obs, target = situation.obs, situation.obs.sets[pod.set]
     members = target.members.values() if target.statefulset.ordered and obs.spec.standby else ()
     lower = tuple(
@@ -131,7 +131,7 @@ def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None
 
 
 def leader_last(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
-    """`order` puts it last. This has it go alone, except beside a pod that was out before, or has yet to join."""
+    """The leader goes alone. It does not wait for a stranded or joining pod, which may stay out for long."""
     if not pod.led:
         return behind(pod, (e for e in batch.leading if situation.obs.shards.together(pod.name, e.name)), "leader", "")
     out = (each for each in batch.out_beside(pod).around(pod.shard) if not isinstance(each.record, Stranded))

@@ -83,11 +83,11 @@ class _Chooser:
         return isinstance(self._situation.records.get(name), Leaving)
 
     def side_by_side(self, lanes: Iterable[list[str]]) -> None:
-        """No more shards are asked at a time than could go, so the checks for a pod do not grow with their number."""
+        """Once as many shards wait as the set has room for, the rest are skipped, so that the checks stay few."""
         situation, waiting, leader_waits = self._situation, Counter[str](), False
         for names in lanes:
             statefulset, led = set_name_of(names[0]), names[0] in situation.led
-            full = waiting[statefulset] and waiting[statefulset] >= self._batch.room_in(self._obs.sets[statefulset])
+            full = waiting[statefulset] and waiting[statefulset] >= self._batch.room_in(statefulset)
             if (full or (led and leader_waits)) and not any(map(self.is_chosen, names)):
                 continue
             hold = self.in_turn(names)
@@ -104,7 +104,7 @@ class _Chooser:
             and not (first := self._situation.facts(names[0])).health.lookup_pending
         ):
             self._choice.asks.add(first.shard)
-            return Hold("hooks")  # It has been overtaken, and is put back in service first.
+            return Hold("hooks")  # A chosen pod is no longer first, and is put back in service before any goes.
         for position, name in enumerate(chosen or names):
             if hold := self.consider(name):
                 self._keep_chosen((chosen or names)[position + 1 :], hold)
@@ -145,13 +145,13 @@ class _Chooser:
         """What nothing can take back any more."""
         if isinstance(pod.record, HandingOver) and pod.record.handover and handover.in_progress(pod.record):
             return handover.hold(self._obs, pod.name, pod.record.handover)
-        overridden = pod.record and pod.record.cause is Cause.OVERRIDE is not pod.cause
+        overridden = pod.record and pod.record.cause is Cause.OVERRIDE and pod.cause is not Cause.OVERRIDE
         if isinstance(pod.record, Leaving) and pod.record.drained and (pod.member.surplus or overridden):
             return Hold("starts-over", pod.name)  # afterPod undoes what beforePod did for another purpose.
         if pod.emptied and (hold := turns.hold(self._situation, self._obs.roster.entries[pod.name])):
             return hold
         due = self._situation.admitted.get(pod.name)
-        if due and isinstance(pod.record, Removing) and any(self._judge(pod)):  # A repeat must find no grant.
+        if due and isinstance(pod.record, Removing) and any(self._judge(pod)):  # It may no longer go: hold a repeat.
             self._choice.records[pod.name] = leave.without_grant(pod.record)
         return Hold("admitted" if self._obs.now < due else "refused", pod.name, until=due) if due else None
 
@@ -177,7 +177,7 @@ class _Chooser:
         else:
             record = leave.proceed(situation, pod, chosen)
         choice.records[pod.name] = record
-        # One that has broken since it was chosen may fail in a way that it did not then.
+        # A pod that has broken since it was chosen is listed again, so that its new fault counts as a prior one.
         choice.newly_chosen += [pod.member] if not self.is_chosen(pod.name) or pod.member.broken else []
         self._staying_chosen.add(pod.name)
         self._batch.add(pod, hands_over=candidate is not None)
@@ -199,7 +199,10 @@ class _Chooser:
 
 
 def _surplus(obs: Observation) -> list[Removal]:
-    """Kubernetes is slow to ask again for a pod that was held, and under OrderedReady stops at an unready one."""
+    """The surplus pods that we delete ourselves.
+
+    Under OrderedReady, one that is down stops the scale-down. For one that a person lets go, Kubernetes is slow to ask.
+    """
     held = {member.name: member.pod for member in obs.leaving if member.pod}
     pods = (pod for target in obs.targets if target.statefulset.ordered for pod in target.surplus)
     free = (pod for pod in pods if pod.metadata.name not in held)

@@ -58,7 +58,7 @@ class Facts(Struct, frozen=True, eq=False, kw_only=True):
     newborn: bool
     """It is such a successor, and has never been Ready."""
     stopped: bool
-    """We let it go, or are about to, and no successor is back that is available or awaits a fix itself."""
+    """We have chosen or removed it, and its successor is neither available nor outdated in its turn."""
     holds_back_its_set: bool
     """It is the lowest unavailable ordinal, which OrderedReady waits for."""
     ailing: bool
@@ -75,7 +75,7 @@ class Facts(Struct, frozen=True, eq=False, kw_only=True):
     led: bool
     """It leads, or did and has not been seen to follow another since."""
     can_wait: bool
-    """It led, and even unready can go after its followers: they need neither its place, nor it to be made again."""
+    """It led, is not away, and its set is Parallel. So even unready it can go after its followers."""
     may_vote: bool
     """It leads a shard or may, or comes in place of one that did. Leaders may vote across shards."""
     long_silent: bool
@@ -103,30 +103,34 @@ class Situation:
         return self._facts.get(name) or self._facts.setdefault(name, self._work_out(self.obs.member(name)))
 
     def _work_out(self, member: Member) -> Facts:
-        obs, name, record = self.obs, member.name, self.records.get(member.name)
-        health, unsure = self.health.of(shard := obs.shards.of(name)), name in obs.shards.unsure
-        serving, led, pod = counts_as_ready(member, record), name in self.led, member.pod
+        obs, name, pod, record = self.obs, member.name, member.pod, self.records.get(member.name)
+        shard, shards, unsure = obs.shards.of(name), obs.shards.candidates(name), name in obs.shards.unsure
+        health, target = self.health.of(shard), obs.sets.get(member.statefulset)
+
+        # How far its replacement has come.
         unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
         newborn = unready_at_birth and never_done(record) not in (None, Cause.EXTERNAL)
         back = isinstance(record, Successor) and record.successor and not (unsure or hooks.owed(obs, record))
         unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
-        cause, target = self._cause_of(member, record, newborn=newborn and not led), obs.sets.get(member.statefulset)
-        broken, failed = bool(pod and faults.member_is_broken(pod)), record is not None and record.failed_checks
         emptied, last_of_shard = name in obs.roster.emptied, member.surplus and obs.shards.dissolves(shard)
-        lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
-        shards = obs.shards.candidates(name)
+        away = pod is None or member.down or member.never_started or unproven or on_its_way or emptied
+        cause = self._cause_of(member, record, newborn=newborn and name not in self.led)
+
+        # Its role.
         no_leader = next(filter(None, map(self.no_leader, shards)), None)
         follows = not (health.lookup_pending or name in health.unanswered or name in health.leaders)
         may_lead = name in health.leaders or (no_leader is not None and len(obs.members) > 1)
         heir = bool(record and record.led and never_done(record))
-        may_vote = led or heir or not (removed or no_leader is None or follows)
+        may_vote = name in self.led or heir or not (removed or no_leader is None or follows)
         # Nobody takes over a shard that goes. A member that has left its application may take itself for a leader.
-        if last_of_shard or (
-            emptied and any(not m.surplus and m.name in health.leaders for m in self._election(member))
-        ):
-            led, no_leader = False, None
-        away = pod is None or member.down or member.never_started or unproven or on_its_way or emptied
+        outside = last_of_shard or (emptied and self._a_leader_stays(member, health))
+        led = name in self.led and not outside
+
+        # Its faults.
+        serving, broken = counts_as_ready(member, record), bool(pod and faults.member_is_broken(pod))
+        lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
+        fails_a_check = health.fails_on(name) or bool(record and record.failed_checks)
         spared = bool(pod and pod.named_member) and obs.unavailable == [member] and not may_lead
         return Facts(
             name=name,
@@ -138,7 +142,7 @@ class Situation:
             member=member,
             health=health,
             outage=all(obs.now >= self.unserved_since.get(each, obs.now) + DOWN_AFTER for each in shards),
-            no_leader=no_leader,
+            no_leader=None if outside else no_leader,
             record=record,
             cause=cause,
             serving=serving,
@@ -147,7 +151,7 @@ class Situation:
             newborn=newborn,
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
-            ailing=(not serving and (broken or unready_at_birth or lasting)) or health.fails_on(name) or failed,
+            ailing=(not serving and (broken or unready_at_birth or lasting)) or fails_a_check,
             unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
             emptied=emptied,
             last_of_shard=last_of_shard,
@@ -160,6 +164,9 @@ class Situation:
             long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
             gated_until=handover.gated_until(obs, record),
         )
+
+    def _a_leader_stays(self, member: Member, health: Health) -> bool:
+        return any(not each.surplus and each.name in health.leaders for each in self._election(member))
 
     def _cause_of(self, member: Member, record: Record | None, *, newborn: bool) -> Cause:
         obs = self.obs
@@ -176,8 +183,7 @@ class Situation:
 
     @cached_property
     def led(self) -> frozenset[str]:
-        uids = frozenset(self.leadership.leaders)
-        return frozenset(member.name for member in (self.obs.members if uids else ()) if member.uid in uids)
+        return self.obs.leaders_in(self.leadership)
 
     def no_leader(self, shard: str) -> Hold | None:
         known = [health for key, health in self.health.shards.items() if key] if shard == EVERY else []
@@ -211,8 +217,9 @@ class Situation:
         named = self.obs.spec.order.sets
         return named.index(name) if name in named else len(named)
 
-    def max_unavailable(self, pod: Facts) -> int:
-        return scaled(self.obs.spec.max_unavailable, len(self.obs.sets[pod.set].members))
+    def apart(self, one: str, other: str) -> bool:
+        """Whether two sets take turns. With shards, those that order.sets does not name roll side by side."""
+        return self.rank(one) != self.rank(other) if self.obs.spec.shards else one != other
 
     def max_unavailable_in(self, shard: str) -> int:
         staying = sum(not member.surplus for member in self.obs.shards.members.get(shard, ())) if shard else 0
@@ -222,7 +229,7 @@ class Situation:
         """A drainer's eviction meets the budgets whatever the spec says."""
         respected = pod.cause is Cause.RELEASE and self.obs.spec.respect_disruption_budgets
         budgets = self.budgets_over(pod) if respected or pod.cause is Cause.EVICTION else []
-        # A budget that needs no pod has let this one go, but Kubernetes would not evict it now that it is unready.
+        # A budget that needs no pod let it go before our hook made it unready. Now Kubernetes would not evict it.
         return [each for each in budgets if not (pod.unready_from_our_hook and each.needs_no_pod)]
 
     def budgets_over(self, pod: Facts) -> list[DisruptionBudget]:

@@ -210,9 +210,9 @@ def _ask_gates(asking: _Asking, gates: list[Gate], roles: Health, health: Health
     for gate in gates:
         asked, answer = asked_by(gate, members, roles.leaders)
         names = tuple(member.name for member in asked)
-        if gate.pods in ("Leader", "Followers") and roles.lookup_pending:
+        if gate.needs_leader and roles.lookup_pending:
             answer = None
-        elif gate.pods in ("Leader", "Followers") and dissolved:
+        elif gate.needs_leader and dissolved:
             continue  # Nobody takes over a shard that goes.
         elif answer is None:
             pods = tuple(member.pod for member in asked if member.pod)
@@ -236,7 +236,7 @@ def _ask_gates(asking: _Asking, gates: list[Gate], roles: Health, health: Health
 
 def asked_by(gate: Gate, members: Sequence[Member], leaders: frozenset[str]) -> tuple[list[Member], Result | None]:
     """The pods that a gate asks, or its answer if there is nobody to ask."""
-    if gate.pods in ("Leader", "Followers"):
+    if gate.needs_leader:
         if not leaders:
             return [], Result(False, "the leader is unknown", inconclusive=True)
         members = [member for member in members if (member.name in leaders) == (gate.pods == "Leader")]

@@ -93,7 +93,7 @@ class TargetSet:
 
     @cached_property
     def outdated(self) -> list[Member]:
-        return [member for member in self.members.values() if member.pod is not None and not member.updated]
+        return [member for member in self.members.values() if member.outdated]
 
     @cached_property
     def updated(self) -> list[Member]:
@@ -162,5 +162,7 @@ def judge_pod(name: str, pod: Pod | None, removed: Set[str], soak: timedelta, no
     verdict = _REMOVED if pod and pod.metadata.uid in removed else member_status(pod, now, soak)
     if pod is None or verdict.status is Status.TERMINATING:
         return Member(name, ordinal, set_name, None, verdict, available=False, updated=False, runs=False)
-    unwell = () if verdict.status is Status.CURRENT else (member_runs(pod), is_down(pod, now), never_started(pod))
-    return Member(name, ordinal, set_name, pod, verdict, not unwell, updated, *unwell)
+    member = Member(name, ordinal, set_name, pod, verdict, verdict.status is Status.CURRENT, updated)
+    if member.available:
+        return member
+    return replace(member, runs=member_runs(pod), down=is_down(pod, now), never_started=never_started(pod))

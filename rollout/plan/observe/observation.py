@@ -1,23 +1,27 @@
 """The facts of one snapshot, arranged for the steps that follow. Nothing here is a decision."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+import msgspec
 from msgspec.structs import replace
 
 from rollout.model.checks import Check, HookRun, HookStage, Result
 from rollout.model.digest import digest
-from rollout.model.durations import parse_duration
+from rollout.model.durations import format_duration, parse_duration
 from rollout.model.evictions import EvictionRequest, eviction_requests
 from rollout.model.ordinals import set_name_of
 from rollout.model.progress import Leadership, TargetStatus
-from rollout.model.resource import RolloutStatus
-from rollout.model.spec import Hook, Spec
+from rollout.model.resource import Rollout, RolloutStatus
+from rollout.model.spec import Hook, Spec, scaled
 from rollout.model.upgrade import upgraded
+from rollout.model.validation import InvalidSpec, parse_spec
 from rollout.model.windows import open_until
-from rollout.model.workloads import Pod, StatefulSet
+from rollout.model.workloads import NO_HOOKS, Pod, StatefulSet
+from rollout.plan.holds import Hold
 from rollout.plan.observe import history
 from rollout.plan.observe.members import Member, TargetSet, judge_pod, observe_set
 from rollout.plan.observe.shards import EVERY, ShardMap
@@ -26,8 +30,6 @@ from rollout.plan.replacement.phases import Records, decode, never_done
 from rollout.plan.scaling.roster import Roster
 from rollout.plan.snapshot import Snapshot
 from rollout.status.statefulsets import min_ready
-
-NO_HOOKS = "no-hooks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,8 @@ class Observation:
     sets: Mapping[str, TargetSet]
     targets: tuple[TargetSet, ...]
     standbys: StandbyWatch
-    spec_is_valid: bool
+    invalid: Hold | None
+    """What is wrong with the spec."""
 
     @cached_property
     def shards(self) -> ShardMap:
@@ -59,8 +62,20 @@ class Observation:
         return self.snapshot.rollout.metadata.deletion_timestamp is not None
 
     @property
+    def awaits_valid_spec(self) -> bool:
+        """Until then it is not known which hooks are owed. A deleted rollout does not wait."""
+        return self.invalid is not None and not self.deleting
+
+    @property
     def leadership(self) -> Leadership:
         return self.before.leadership or Leadership()
+
+    def leaders_in(self, leadership: Leadership) -> frozenset[str]:
+        uids = frozenset(leadership.leaders)
+        return frozenset(member.name for member in (self.members if uids else ()) if member.uid in uids)
+
+    def max_unavailable(self, statefulset: str) -> int:
+        return scaled(self.spec.max_unavailable, len(self.sets[statefulset].members))
 
     @cached_property
     def deadline(self) -> timedelta:
@@ -184,7 +199,28 @@ class Observation:
         return {m.name: option == NO_HOOKS for m in marked if m.pod and (option := m.pod.override) is not None}
 
 
-def observe(snapshot: Snapshot, spec: Spec, now: datetime, *, spec_is_valid: bool = True) -> Observation:
+def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | None]:
+    """Of an invalid spec, only what it takes to run the hooks that are owed, and to keep what is known."""
+    try:
+        return parse_spec(rollout.spec, expect_problem), None
+    except InvalidSpec as error:
+        invalid = Hold("invalid-spec", detail=str(error))
+    kept = {
+        name: each
+        for name, each in rollout.spec.items()
+        if name in ("hooks", "onFailure", "protect", "shards", "standby")
+    }
+    with suppress(ValueError):
+        kept["soak"] = format_duration(parse_duration(str(rollout.spec.get("soak"))))
+    try:
+        return msgspec.convert(kept | {"target": msgspec.to_builtins(rollout.target)}, Spec), invalid
+    except msgspec.ValidationError:
+        return Spec(rollout.target), invalid
+
+
+def observe(snapshot: Snapshot, now: datetime, spec: Spec | None = None) -> Observation:
+    """`spec` is a valid one that takes the place of the rollout's."""
+    spec, invalid = (spec, None) if spec else read_spec(snapshot.rollout, snapshot.expect_problem)
     before = upgraded(snapshot.rollout.status, snapshot.pods, spec, now)
     known = {entry.name: entry for entry in (*before.absent_targets, *before.targets)}
     records = {stored.pod: decode(stored) for stored in before.replacements}
@@ -209,7 +245,7 @@ def observe(snapshot: Snapshot, spec: Spec, now: datetime, *, spec_is_valid: boo
         for pod in snapshot.pods[name].values():
             standbys.keep(pod)
     targets = tuple(target for target in sets.values() if spec.target.selects(target.statefulset))
-    return Observation(snapshot, spec, now, before, records, known, sets, targets, standbys, spec_is_valid)
+    return Observation(snapshot, spec, now, before, records, known, sets, targets, standbys, invalid)
 
 
 def _pods_of(statefulset: StatefulSet, named: Mapping[str, Pod], known: TargetStatus) -> dict[str, Pod]:

@@ -1,15 +1,9 @@
 """What keeps a rollout from working at all. An obstacle freezes the replacements and their clocks."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 
-import msgspec
-
-from rollout.model.durations import format_duration, parse_duration
 from rollout.model.resource import Rollout
-from rollout.model.spec import Spec
 from rollout.model.upgrade import gave_way
-from rollout.model.validation import InvalidSpec, parse_spec
 from rollout.model.workloads import StatefulSet
 from rollout.plan.holds import Hold
 from rollout.plan.observe.history import revision_check, unknown_revisions
@@ -20,27 +14,8 @@ from rollout.plan.snapshot import Snapshot
 IN_OTHER_HANDS = ("not-on-delete", "contested", "conflict")
 
 
-def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | None]:
-    """Of an invalid spec, only what it takes to run the hooks that are owed, and to keep what is known."""
-    try:
-        return parse_spec(rollout.spec, expect_problem), None
-    except InvalidSpec as error:
-        invalid = Hold("invalid-spec", detail=str(error))
-    kept = {
-        name: each
-        for name, each in rollout.spec.items()
-        if name in ("hooks", "onFailure", "protect", "shards", "standby")
-    }
-    with suppress(ValueError):
-        kept["soak"] = format_duration(parse_duration(str(rollout.spec.get("soak"))))
-    try:
-        return msgspec.convert(kept | {"target": msgspec.to_builtins(rollout.target)}, Spec), invalid
-    except msgspec.ValidationError:
-        return Spec(rollout.target), invalid
-
-
-def obstacle(obs: Observation, invalid: Hold | None) -> Hold | None:
-    return Hold("deleting") if obs.deleting else invalid or conflict(obs.snapshot) or _missing(obs) or _unfit(obs)
+def obstacle(obs: Observation) -> Hold | None:
+    return Hold("deleting") if obs.deleting else obs.invalid or conflict(obs.snapshot) or _missing(obs) or _unfit(obs)
 
 
 def conflict(snapshot: Snapshot) -> Hold | None:

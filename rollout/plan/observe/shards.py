@@ -80,7 +80,7 @@ class ShardMap:
             elif key != old and name not in obs.overrides and self._is_missed(name):
                 self.strays[name] = key
                 continue
-            elif key != old:  # A person accepts the move, but it may be a new name, which a silent member cannot tell.
+            elif key != old:  # The move is accepted. It may be the shard's new name, so silent members count for both.
                 self.strays |= {pod: key for pod, each in keys.items() if each == old and pod not in answers}
             keys[name] = key
             self._unconfirmed.discard(name)
@@ -98,7 +98,7 @@ class ShardMap:
         return any(other != name and self.together(other, name) for other in pods)
 
     def check(self, member: Member, interval: float = 1.0) -> ShardCheck | None:
-        """The answer that taught a pod's shard is no proof that it keeps it, so the shard is in the check's key."""
+        """The known shard is in the check's key, so that the answer which told it is not reused to confirm it."""
         spec, pod = self._spec, member.pod
         if (
             spec is None

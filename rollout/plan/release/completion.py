@@ -2,7 +2,7 @@
 
 from rollout.model.progress import ReleaseHooks, Rollback
 from rollout.plan.choose.situation import Situation
-from rollout.plan.holds import Hold
+from rollout.plan.holds import PAUSED, Hold
 from rollout.plan.release import analysis, hooks
 
 
@@ -19,7 +19,7 @@ def conclude(situation: Situation, rollback: Rollback | None) -> tuple[Hold, Rel
     if obs.changed and not any(target.members for target in obs.changed):  # It goes on when there are pods to run it.
         return Hold("no-pod-for-hooks") if owed and obs.spec.hooks.after_release else complete, owed, False
     if step := situation.step_hold:  # Others have moved pods past it.
-        return Hold("paused", rule="paused") if obs.spec.paused else step, owed, False
+        return PAUSED if obs.spec.paused else step, owed, False
     gate = next((failure.hold for failure in health.failures if failure.hold.rule == "gates"), health.gates_pending)
     if release and obs.members and (waiting := gate or analysis.hold(obs, release, situation.records, final=True)):
         return waiting, owed, False

@@ -13,7 +13,7 @@ from rollout.plan.replacement import hooks
 
 
 def next_hook(obs: Observation, state: ReleaseHooks | None) -> Hook | None:
-    if state is None or not (state.running or state.ending_since):
+    if state is None or not state.under_way:
         return None
     spec = obs.spec.hooks
     listed, done = (spec.before_release, state.before_done) if state.running else (spec.after_release, state.after_done)
@@ -24,7 +24,7 @@ def due(obs: Observation, state: ReleaseHooks | None) -> HookRun | None:
     if state is None or (hook := next_hook(obs, state)) is None:
         return None
     pod = obs.member(state.pod).pod if state.pod else None
-    # A Job waits for the leader lookup too: its labels are set apart from that pod's.
+    # A Job waits for a pod too: it drops the labels that it shares with that pod, so that no Service selects it.
     unsettled = not state.pod and any(m.pod and m.pod.status.phase == "Running" for m in obs.members)
     if pod is None and (hook.exec or hook.http or (hook.job and unsettled)):
         return None
@@ -45,24 +45,24 @@ def advance(obs: Observation, release: Release | None, *, hindered: bool = False
     if state.running:
         unwanted = hindered or release is None or release.id != state.release
         return replace(state, running=False) if next_hook(obs, state) is None or (unwanted and resting) else state
-    known = obs.spec_is_valid or obs.deleting
-    return None if state.ending_since and known and next_hook(obs, state) is None else state
+    return None if state.ending_since and not obs.awaits_valid_spec and next_hook(obs, state) is None else state
 
 
 def are_done(obs: Observation, state: ReleaseHooks | None, release: Release) -> bool:
     """Whether this release's pods may go, as far as these hooks are concerned."""
-    if state is not None and (state.ending_since or state.running):
-        return False
-    done = state.before_done if state and state.release == release.id else ()
-    return all(hook.name in done for hook in obs.spec.hooks.before_release)
+    done = _before_done(state, release)
+    return not (state and state.under_way) and all(hook.name in done for hook in obs.spec.hooks.before_release)
 
 
 def begin(state: ReleaseHooks | None, release: Release) -> ReleaseHooks:
     """Start the beforeRelease hooks, unless those of an earlier release have yet to end."""
-    if state is not None and (state.ending_since or state.running):
+    if state and state.under_way:
         return state
-    same = state is not None and state.release == release.id
-    return ReleaseHooks(release.id, before_done=state.before_done if state and same else (), running=True)
+    return ReleaseHooks(release.id, before_done=_before_done(state, release), running=True)
+
+
+def _before_done(state: ReleaseHooks | None, release: Release) -> tuple[str, ...]:
+    return state.before_done if state and state.release == release.id else ()
 
 
 def owe(obs: Observation, state: ReleaseHooks | None, release: Release) -> ReleaseHooks | None:

@@ -36,7 +36,7 @@ def note_failures(obs: Observation, release: Release, verified: Verified) -> Rel
 
 
 def _has_met_it(member: Member, record: Record, release: Release) -> bool:
-    """Not if someone else removed it and it is not back, or it was out before and has yet to show why it is now."""
+    """Whether the pod has tried the template. One that was out before has only once it runs or is broken."""
     if NOT_READY in release.prior_faults.get(member.name, ()) and not (member.runs or member.broken):
         return False
     return member.updated or record.cause in MOVING_CAUSES

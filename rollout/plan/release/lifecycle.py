@@ -35,7 +35,7 @@ def current(obs: Observation) -> Release | None:
         if release is None:
             return new
         failed = tuple(name for name in release.failed_pods if obs.template_of(name) in release.failed_templates)
-        if release.failed_analysis and set() < {*release.failed_templates} <= {*in_use}:
+        if release.failed_analysis and release.failed_templates and set(in_use) >= set(release.failed_templates):
             new = replace(new, analysis=release.analysis, failed_analysis=release.failed_analysis)
             new = replace(new, failed_templates=release.failed_templates)
         return replace(new, prior_faults=release.prior_faults, restarts=release.restarts, failed_pods=failed)
@@ -45,6 +45,19 @@ def current(obs: Observation) -> Release | None:
         release = replace(release, analysis=(), failed_analysis="", failed_pods=(), restarts=restarts)
         return replace(release, failed_templates=(), retries=release.retries + 1)
     return release
+
+
+def is_fresh(obs: Observation, release: Release | None) -> bool:
+    """Whether it begins in this plan, or gets another try."""
+    before = obs.before.release
+    return release is not None and (before is None or (before.id, before.retries) != (release.id, release.retries))
+
+
+def has_moved_on(obs: Observation, release: Release | None) -> bool:
+    if not (release and (before := obs.before.release)):
+        return release is not None
+    resumed = before.state is ReleaseState.FROZEN and not obs.spec.paused
+    return is_fresh(obs, release) or resumed or release.step != before.step
 
 
 def in_state(

@@ -16,7 +16,7 @@ from rollout.model.text import some
 from rollout.plan import needs
 from rollout.plan.choose.selection import Choice
 from rollout.plan.choose.situation import Situation
-from rollout.plan.holds import Hold
+from rollout.plan.holds import PAUSED, Hold
 from rollout.plan.observe import history
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
@@ -126,7 +126,7 @@ def _standing(decision: Decision, hook: Hold | None, progress: datetime | None) 
     hold = None if hold and hold.why == "scaling-turn" else hold
     if hold and not choice.removals and not (choice.holds and words.WORDS[hold.why].phase is Phase.COMPLETE):
         return words.explain(obs, explain.if_overdue(obs, hold)), ""
-    hold = Hold("paused", rule="paused") if obs.spec.paused and decision.release else situation.failure
+    hold = PAUSED if obs.spec.paused and decision.release else situation.failure
     hold = scaling if scaling and scaling.why == "member-lost" else hold
     hold = hold or obs.shards.changed or explain.going_on(obs, choice, decision.verified.evidence, hook)
     # A release waits for the scaling, but the scaling may wait for an unready pod.

@@ -66,9 +66,9 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.
     target = obs.sets[member.statefulset]
     if release is None or member.outdated or not (target.changed or _ours(record)) or member.withheld:
-        return Evidence(Finding.ON_HOLD, evidence.why, evidence.check, evidence.failed_checks)
+        return evidence._replace(finding=Finding.ON_HOLD)
     if evidence.finding is Finding.FAULT and not member.on_trial:
-        return Evidence(Finding.EXCUSED, evidence.why, evidence.check, evidence.failed_checks)
+        return evidence._replace(finding=Finding.EXCUSED)
     return evidence
 
 

@@ -41,10 +41,10 @@ def _follow(obs: Observation, record: Record) -> Record | None:
     elif isinstance(record, Successor):
         followed = enter(enter(record, Starting, obs.now), Undraining, obs.now, clock=None)
     elif isinstance(record, Undraining):
-        followed = _back_in_service(obs, record, member) if obs.spec_is_valid else record
+        followed = record if obs.invalid else _back_in_service(obs, record, member)
     elif not (record.drained or record.handover or record.predecessor or record.cause is Cause.EVICTION):
         followed = None  # Its removal has failed, and nothing is owed to it or promised: it is judged afresh.
-    expected_back = member.surplus or record.statefulset in (each.name for each in obs.absent) or not obs.spec_is_valid
+    expected_back = member.surplus or record.statefulset in (each.name for each in obs.absent) or obs.invalid
     if followed and (obs.deleting or (is_dormant(obs, followed) and not expected_back)):
         return _only_debts(obs, followed, member)
     return followed
@@ -54,8 +54,8 @@ def _follow_successor(obs: Observation, record: Record, member: Member) -> Succe
     if not isinstance(record, Successor):
         ours = isinstance(record, phases.Removing)
         cause, passed = (record.cause, record.passed_checks) if ours else (Cause.EXTERNAL, ())
-        record = enter(record, Starting, obs.now, since=obs.now, failed_checks=False, clock=None)
-        record = replace(record, cause=cause, witnesses=passed)
+        record = replace(record, cause=cause, witnesses=passed, failed_checks=False, clock=None)
+        record = enter(record, Starting, obs.now, since=obs.now)
     if record.successor not in ("", member.uid):
         record = _unless_rejected(obs, record, Starting, successor="")
         record = replace(record, failed_checks=False, cause=Cause.EXTERNAL)

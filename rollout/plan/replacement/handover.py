@@ -68,42 +68,53 @@ def action(obs: Observation, record: Record | None) -> HandoverRun | None:
 
 def follow(obs: Observation, records: Records, health: "Health") -> tuple[Records, Leadership]:
     """Take in what the lookup shows."""
-    known, followed, handovers = obs.leadership, dict(records), {}
-    attempts = known.handovers | {record.uid: status for record in records.values() if (status := of(record))}
+    attempts = obs.leadership.handovers | {r.uid: status for r in records.values() if (status := of(r))}
     names = {m.uid: m.name for m in obs.members if m.pod} if obs.spec.order.last or attempts else {}
     names |= {record.uid: name for name, record in records.items() if of(record)}
+    followed, handovers = dict(records), {}
     for uid, name, status in ((uid, names[uid], status) for uid, status in attempts.items() if uid in names):
-        # The pod itself may turn unready over its hand-over. Any other change voids the gates' pass for good.
-        if status.gated_on and circumstances(obs, name)[not obs.member(name).available] not in status.gated_on.split():
-            status = replace(status, gated_on="")
-        seen = health.of(obs.shards.of(name))
+        status, seen = _still_gated(obs, name, status), health.of(obs.shards.of(name))
         handovers[uid] = status = _outcome(obs, name, action(obs, records.get(name)), status, seen)
         if isinstance(record := records.get(name), Leaving) and record.handover:
             failed = status.failed_at and isinstance(record, HandingOver)
             followed[name] = enter(record, Chosen if failed else type(record), obs.now, handover=status)
+    return followed, _leadership(obs, names, handovers, health)
+
+
+def _still_gated(obs: Observation, pod: str, status: HandoverStatus) -> HandoverStatus:
+    """The pod itself may turn unready over its hand-over. Any other change voids the gates' pass for good."""
+    if not status.gated_on:
+        return status
+    with_it, without_it = circumstances(obs, pod)
+    unchanged = (with_it if obs.member(pod).available else without_it) in status.gated_on.split()
+    return status if unchanged else replace(status, gated_on="")
+
+
+def _leadership(
+    obs: Observation, names: dict[str, str], handovers: dict[str, HandoverStatus], health: "Health"
+) -> Leadership:
+    """A pod that led counts as the leader until it says that it follows, and another says that it leads."""
+    known, last_seen = obs.leadership, frozenset(obs.leadership.leaders)
     count = 0 if obs.spec.shards else known.count or len(health.leaders)
     leaders, silent, by_shard = list[str](), dict[str, datetime](), defaultdict[str, dict[str, str]](dict)
     for uid, name in names.items():
         by_shard[obs.shards.of(name)][uid] = name
-    last_seen = frozenset(known.leaders)
     for shard, pods in by_shard.items():
         seen, led = health.shards.get(shard, health), [uid for uid in pods if uid in last_seen]
         if seen.lookup_pending:
             leaders += led
             silent |= {uid: known.silent_since[uid] for uid in pods if uid in known.silent_since}
             continue
-        # A pod that led counts as the leader until it says that it follows, and another says that it leads.
         lacking = Leadership(tuple(led), count).lacks_one(seen.elected)
         in_doubt = {uid for uid in led if lacking or pods[uid] in seen.unanswered}
-        # `count` is too low if it was taken during an election, and then another set's leader is no heir.
+        # `count` is too low if it was taken during an election, so a hand-over goes by how many led when it began.
         sets, tried = set(map(set_name_of, seen.leaders)), handovers.keys() & led
-        in_doubt |= {
-            uid for uid in tried if seen.elected < handovers[uid].leaders and set_name_of(pods[uid]) not in sets
-        }
+        fewer = (uid for uid in tried if seen.elected < handovers[uid].leaders)
+        in_doubt |= {uid for uid in fewer if set_name_of(pods[uid]) not in sets}
         leaders += [uid for uid, name in pods.items() if name in seen.leaders or uid in in_doubt]
         for uid in (uid for uid, name in pods.items() if name in seen.unanswered):
             silent[uid] = max(known.silent_since.get(uid, obs.now), obs.snapshot.working_since)
-    return followed, Leadership(tuple(leaders), count, silent, handovers)
+    return Leadership(tuple(leaders), count, silent, handovers)
 
 
 def _outcome(
@@ -112,7 +123,7 @@ def _outcome(
     spec, leaders = configured(obs), seen.leaders
     if status.failed_at or (status.moved_at and pod not in leaders):
         return status
-    if not (obs.spec_is_valid or obs.deleting):  # The command may still be at work, so the pod keeps its place.
+    if obs.awaits_valid_spec:  # The command may still be at work, so the pod keeps its place.
         return replace(status, cut_off=True)
     if status.moved_at:
         failure = "leadership has come back to the pod"

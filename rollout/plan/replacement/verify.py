@@ -32,8 +32,9 @@ def await_others(obs: Observation, records: Records, release: Release, health: H
         sick = [m for m in target.updated if not m.available or m.name in failing or new_restarts(obs, m, release)]
         sick = [member for member in sick if not obs.standbys.doubt(member.name)]
         for member in (each for each in (*missing, *sick) if each.name not in records):
-            lost = Starting(pod=member.name, cause=Cause.EXTERNAL, since=obs.now, entered_at=obs.now)
-            found[member.name] = lost = replace(lost, revision=target.revision)
+            found[member.name] = lost = Starting(
+                pod=member.name, cause=Cause.EXTERNAL, since=obs.now, entered_at=obs.now, revision=target.revision
+            )
             if member.available or (member.pod and member.ordinal in seen_updated(target)):
                 found[member.name] = enter(lost, Verifying, obs.now, cause=Cause.RELAPSE, successor=member.uid)
     return found
@@ -72,7 +73,7 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
     blame: Clock | None = None
     if finding is Finding.RESTARTING:
         blame = Clock(obs.deadline.total_seconds())
-    elif finding is Finding.SLOW:  # However slow its predecessor, a successor has half of the deadline to itself.
+    elif finding is Finding.SLOW:  # A slow stop, creation or soak is blamed for half of the deadline at most.
         half = obs.deadline / 2
         blame = clocks.running(obs, record.blame, half)
         if record.blame and record.blame.seconds <= half.total_seconds() < clocks.elapsed(obs, blame).total_seconds():

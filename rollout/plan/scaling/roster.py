@@ -28,13 +28,12 @@ class Roster:
         self._left_at: dict[str, dict[str, datetime]] = {}
         self.entries: dict[str, Scaling] = {}
         self.checks: list[ClaimCheck] = []
-        frozen = not (obs.spec_is_valid or obs.deleting)  # What is owed cannot be told from such a spec.
-        if not (frozen or obs.spec.protect.scale_down or obs.spec.hooks.after_scale_up):
+        if not (obs.awaits_valid_spec or obs.spec.protect.scale_down or obs.spec.hooks.after_scale_up):
             return
         for target in obs.targets:
             known = target.known
             self._members[target.name], self._left_at[target.name] = parse_ordinals(known.members), dict(known.left_at)
-        if frozen:
+        if obs.awaits_valid_spec:
             self.entries = {entry.pod: entry for entry in obs.before.scaling}
             return
         followed = filter(None, map(self._follow, obs.before.scaling))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from rollout.model.checks import HookRun
 from rollout.model.digest import digest
 from rollout.model.progress import Cause
-from rollout.model.scaling import Scaling
+from rollout.model.scaling import HELD, Scaling
 from rollout.plan.choose.situation import Situation
 from rollout.plan.holds import Hold
 from rollout.plan.observe.members import Member
@@ -21,9 +21,7 @@ from rollout.plan.scaling.roster import EMPTYING, JOINING, LEFT, LOST, PREPARED,
 def next_to_leave(obs: Observation) -> list[str]:
     """One at a time, and none while the application has a member that it has yet to forget or to take in."""
     entries = obs.roster.open
-    leaving = [
-        entry for entry in entries if entry.state in (SURPLUS, EMPTYING, PREPARED) and obs.member(entry.pod).surplus
-    ]
+    leaving = [entry for entry in entries if entry.state in HELD and obs.member(entry.pod).surplus]
     # Any other set would wait for a pod that is out.
     highest = {entry.statefulset: entry for entry in reversed(leaving)}.values()
     first = min(highest, key=lambda each: _urgency(each, obs.member(each.pod)), default=None)
@@ -45,7 +43,7 @@ def advance(situation: Situation, records: Records, emptying: str) -> Iterator[S
         record, surplus = records.get(entry.pod), obs.member(entry.pod).surplus
         if entry.pod in (turn, emptying) and not entry.run:
             entry = replace(entry, run=digest(entry.pod, entry.state, obs.now.timestamp()), run_since=obs.now)
-        if surplus and entry.state in (SURPLUS, EMPTYING, PREPARED):
+        if surplus and entry.state in HELD:
             prepared = isinstance(record, Removing) and record.cause is Cause.SCALE_DOWN
             state = PREPARED if prepared else EMPTYING if entry.run else SURPLUS
             entry = replace(entry, state=state, shard=obs.shards.of(entry.pod))

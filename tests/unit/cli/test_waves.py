@@ -41,7 +41,7 @@ def forecast(replicas=9, leaders=(0, 4, 8), faults=None, states=None, budgets=()
     spec = {"target": {"name": "db"}, "maxUnavailable": 10, "shards": KEY, **spec}
     rollout = msgspec.convert({"metadata": {"name": "db", "generation": 1}, "spec": spec}, Rollout)
     snapshot = Snapshot(rollout, [statefulset("db", replicas, "new", policy, "OnDelete")], {"db": pods}, budgets)
-    survey = Survey(Pods(leaders, faults or {}), observe(snapshot, parse_spec(spec), NOW))
+    survey = Survey(Pods(leaders, faults or {}), observe(snapshot, NOW, parse_spec(spec)))
     work = asyncio.run(groundwork.lay(survey, reported=False))
     run = simulation.Simulation(survey.obs.snapshot, NOW, {}, {}, work.key_failures, work.followers)
     run.run()
