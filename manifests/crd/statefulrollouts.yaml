@@ -4020,7 +4020,7 @@ spec:
                       items:
                         type: string
                     generations:
-                      description: A digest of the rollout's and the sets' generations then.
+                      description: A digest of the generations then, if that pass was fresh.
                       type: string
                     grantedUntil:
                       description: Until when a drainer's eviction is admitted.

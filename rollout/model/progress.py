@@ -177,7 +177,7 @@ class Replacement(View):
     witnesses: Annotated[
         tuple[str, ...], Doc(description="The gates that passed before the successor came, and have not since.")
     ] = ()
-    generations: Annotated[str, Doc(description="A digest of the rollout's and the sets' generations then.")] = ""
+    generations: Annotated[str, Doc(description="A digest of the generations then, if that pass was fresh.")] = ""
     granted_until: Annotated[datetime | None, Doc(description="Until when a drainer's eviction is admitted.")] = None
     last_healthy: Annotated[
         bool, Doc(description="Its budget needs no pod, yet refuses this one once our hook has made it unready.")

@@ -91,13 +91,14 @@ def _note_choice(situation: Situation, release: Release, choice: Choice) -> tupl
 
 def _stand_still(obs: Observation, records: Records, obstacle: Hold) -> Decision:
     """Nothing is removed, and no clock runs. What is owed is still paid."""
-    release = None if obstacle.why in obstacles.IN_OTHER_HANDS else obs.before.release
+    given_up = obstacle.why in obstacles.IN_OTHER_HANDS
+    release = None if given_up and not lifecycle.failure_stands(obs) else obs.before.release
     owed = release_hooks.advance(obs, release, hindered=True)
     health = assess(obs, records, release, owed)
     records, leadership = handover.follow(obs, records, health)
     records = verify.freeze(obs, leave.withdraw_all(obs, records))
     unpaid = any(hooks.owed(obs, record) for record in records.values())
-    if (obs.deleting or (release is None and not obs.invalid)) and not unpaid:
+    if (obs.deleting or given_up or (release is None and not obs.invalid)) and not unpaid:
         owed = release_hooks.end(obs, owed)
     owed = release_hooks.with_pod(obs, owed, health)
     leadership = obs.leadership if obs.invalid or obs.absent else leadership

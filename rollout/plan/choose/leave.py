@@ -25,7 +25,10 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
     if isinstance(earlier, Leaving):
         passed = health.passed.union(earlier.passed_checks).difference(failure.check for failure in health.failures)
         earlier = replace(earlier, passed_checks=tuple(sorted(passed)), no_hooks=no_hooks and not earlier.drained)
-        return replace(earlier, cause=pod.cause, revision=revision, led=pod.may_vote)
+        # A pass from before a long hook says nothing of the time when the pod went, so it is no witness.
+        stale = health.gates_pending and not pod.gated_until and obs.now > earlier.entered_at + GATES_KEEP
+        generations = "" if stale else earlier.generations
+        return replace(earlier, cause=pod.cause, revision=revision, led=pod.may_vote, generations=generations)
     record = Chosen(
         pod=pod.name,
         cause=pod.cause,

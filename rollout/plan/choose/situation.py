@@ -19,7 +19,7 @@ from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.observe.shards import EVERY
 from rollout.plan.release import steps
-from rollout.plan.replacement import handover, hooks, phases
+from rollout.plan.replacement import clocks, handover, hooks, phases
 from rollout.plan.replacement.follow import counts_as_ready
 from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
 from rollout.status import faults
@@ -27,6 +27,7 @@ from rollout.status.pods import DOWN_AFTER, never_ready, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
 _ARRIVES_WITHIN = ADMITTED_FOR + timedelta(seconds=5)
+_PROBE_NOTICES_WITHIN = timedelta(minutes=2)
 
 
 class Facts(Struct, frozen=True, eq=False, kw_only=True):
@@ -152,7 +153,7 @@ class Situation:
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
             ailing=(not serving and (broken or unready_at_birth or lasting)) or fails_a_check,
-            unready_from_our_hook=isinstance(record, Leaving) and record.drained and serving and not member.ready,
+            unready_from_our_hook=serving and self._is_unready_from_hook(member, record),
             emptied=emptied,
             last_of_shard=last_of_shard,
             broken_member=broken and lasting and cause is Cause.EVICTION and spared,
@@ -164,6 +165,12 @@ class Situation:
             long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
             gated_until=handover.gated_until(obs, record),
         )
+
+    def _is_unready_from_hook(self, member: Member, record: Record | None) -> bool:
+        if not (isinstance(record, Leaving) and record.drained and member.pod) or member.ready:
+            return False
+        hooks_ended = self.obs.now - clocks.elapsed(self.obs, record.clock)
+        return (readiness_since(member.pod) or hooks_ended) <= hooks_ended + _PROBE_NOTICES_WITHIN
 
     def _a_leader_stays(self, member: Member, health: Health) -> bool:
         return any(not each.surplus and each.name in health.leaders for each in self._election(member))

@@ -27,7 +27,7 @@ def current(obs: Observation) -> Release | None:
     if release is None and not any(target.members for target in obs.changed):
         return None
     revisions = digest(*(f"{target.statefulset.metadata.uid}/{target.revision}" for target in obs.targets))
-    templates = digest(*(in_use := [f"{target.name}/{target.content(target.revision)}" for target in obs.targets]))
+    templates = digest(*_in_use(obs))
     if release is None or (release.revisions != revisions and release.templates != templates):
         # The generations tell two runs of the same template apart, so that a promotion serves only one.
         generations = [target.statefulset.metadata.generation for target in obs.targets]
@@ -35,7 +35,7 @@ def current(obs: Observation) -> Release | None:
         if release is None:
             return new
         failed = tuple(name for name in release.failed_pods if obs.template_of(name) in release.failed_templates)
-        if release.failed_analysis and release.failed_templates and set(in_use) >= set(release.failed_templates):
+        if release.failed_analysis and _keeps_failed_templates(obs, release):
             new = replace(new, analysis=release.analysis, failed_analysis=release.failed_analysis)
             new = replace(new, failed_templates=release.failed_templates)
         return replace(new, prior_faults=release.prior_faults, restarts=release.restarts, failed_pods=failed)
@@ -45,6 +45,19 @@ def current(obs: Observation) -> Release | None:
         release = replace(release, analysis=(), failed_analysis="", failed_pods=(), restarts=restarts)
         return replace(release, failed_templates=(), retries=release.retries + 1)
     return release
+
+
+def _in_use(obs: Observation) -> list[str]:
+    return [f"{target.name}/{target.content(target.revision)}" for target in obs.targets]
+
+
+def _keeps_failed_templates(obs: Observation, release: Release) -> bool:
+    return bool(release.failed_templates) and set(release.failed_templates) <= set(_in_use(obs))
+
+
+def failure_stands(obs: Observation) -> bool:
+    """Whether some pod could still be moved onto a template that has failed."""
+    return bool(obs.before.release and obs.outdated and _keeps_failed_templates(obs, obs.before.release))
 
 
 def is_fresh(obs: Observation, release: Release | None) -> bool:

@@ -75,7 +75,8 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> tup
     successors = [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
     # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
     suspected = {check for record in successors for check in record.witnesses}
-    if any(record.cause is Cause.EXTERNAL for record in successors):  # What passed before such a pod is not known.
+    # Before these, no gate was asked.
+    if any(record.cause in (Cause.EXTERNAL, Cause.REPAIR, Cause.FIX) for record in successors):
         suspected |= {failure.check for failure in failures if len(failure.pods) == 1}
     suspected -= {failure.check for failure in failures if failure.of_lookup}
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}

@@ -64,8 +64,7 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
     if evidence.finding is Finding.WELL:
         return evidence
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.
-    target = obs.sets[member.statefulset]
-    if release is None or member.outdated or not (target.changed or _ours(record)) or member.withheld:
+    if release is None or member.outdated or not (member.on_trial or _ours(record)) or member.withheld:
         return evidence._replace(finding=Finding.ON_HOLD)
     if evidence.finding is Finding.FAULT and not member.on_trial:
         return evidence._replace(finding=Finding.EXCUSED)
@@ -104,8 +103,9 @@ def _unavailable(obs: Observation, record: Successor, records: Records, release:
     why = Hold("verdict", detail=member.verdict.message)
     stops = member.verdict.status is Status.TERMINATING
     was_out = faults.NOT_READY in prior or (release and not record.uid and record.since <= release.started_at)
-    if stops and was_out and (isinstance(record, Stranded) or clocks.expired(obs, record.clock)):
-        return Evidence(Finding.AS_BEFORE, replace(why, why="as-before"))  # As on a dead node.
+    gone = stops or not (member.pod or record.uid)  # As on a dead node, or over a quota.
+    if gone and was_out and (isinstance(record, Stranded) or clocks.expired(obs, record.clock)):
+        return Evidence(Finding.AS_BEFORE, replace(why, why="as-before"))
     if member.ready or stops or (member.pod is None and _ours(record)):
         return Evidence(Finding.SLOW, why)
     found = faults.faults(member.pod, member.verdict)

@@ -822,3 +822,81 @@ def test_no_pod_goes_above_a_soaking_one_that_only_a_drainer_could_remove():
     board = Drained("A A:soaking A", "B", ordered=True, maxUnavailable=2, soak="30s")
     assert board.ask("db-1") == ["db-1"]
     assert board.removes() == []
+
+
+def test_the_last_leader_is_remembered_while_its_pod_belongs_to_a_set_that_is_not_seen_yet():
+    board = stuck()
+    board.answers["leader"] = silent("db-0", leaders="db-1")
+    board.turn("db-0", "foreign")
+    board.plan()
+    board.turn("db-0", "unready")
+    assert board.removes() == []
+
+
+@pytest.mark.parametrize("fault", ["unschedulable", "crash", "unready"])
+def test_an_undo_does_not_fail_over_an_old_pod_that_is_out(fault):
+    board = Board(f"A:{fault} A B B B B", "A", maxUnavailable=2)
+    board.replace()
+    board.plan()
+    board.wait(DEADLINE)
+    assert board.roll() == "db-4, db-3, db-2"
+    assert board.status.phase != "Failed" and "db-0" in board.status.message
+
+
+def test_a_pod_that_was_missing_before_the_release_fails_nothing():
+    board = Board("A A A - A", maxUnavailable=2)
+    board.replace()
+    board.plan()
+    board.wait(DEADLINE)
+    assert (board.roll(), board.states) == ("db-2, db-1, db-0", {"db-3": "Stranded"})
+    assert board.standing == "Blocked/PodUnavailable" and "db-3" in board.status.message
+
+
+@pytest.mark.parametrize(("hook_takes", "back_to"), [(10, {"db": "A"}), (300, {})])
+def test_a_pass_from_before_a_long_hook_is_no_witness(hook_takes, back_to):
+    board = Board(gates=QUERY, hooks=HOOKS, onFailure="Rollback")
+    board.answers["drain"] = None
+    board.plan()
+    board.turn("db-2", "unready")
+    board.answers["green"] = FAIL
+    board.wait(hook_takes)
+    del board.answers["drain"]
+    assert board.replace() == ["db-2"]
+    board.plan()
+    assert restored(board.wait(DEADLINE)) == back_to
+
+
+@pytest.mark.parametrize(("after", "goes"), [(60, ["db-2"]), (400, [])])
+def test_a_pod_that_turns_unready_long_after_its_hook_still_waits_for_the_gates(after, goes):
+    board = Board(gates=GATES, hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    board.answers = {"green": FAIL}
+    board.plan()
+    board.wait(after)
+    board.turn("db-2", "unready")
+    assert board.removes() == goes
+
+
+def test_a_moment_of_rolling_update_does_not_clear_a_failure():
+    board = failed_and_scaled_away()
+    strategy = board.sets["db"]["spec"]["updateStrategy"]
+    strategy["type"] = "RollingUpdate"
+    assert board.plan().status.reason == "NotOnDelete"
+    strategy["type"] = "OnDelete"
+    assert (board.removes(), board.status.phase) == ([], "Failed")
+
+
+def test_but_the_failure_is_forgotten_once_kubernetes_has_moved_every_pod():
+    board = failed_and_scaled_away()
+    board.sets["db"]["spec"]["updateStrategy"]["type"] = "RollingUpdate"
+    for name in list(board.pods):
+        board.put(name, "B")
+    assert board.plan().status.release is None
+
+
+def test_a_repaired_replica_that_cannot_sync_gets_no_healthy_primary_replaced():
+    board = Board("A A A:crash", order=BY_HTTP, leader="db-0", gates=GATES)
+    board.replace()
+    board.answers["green"] = fails_on("db-0")
+    assert "db-2" in board.plan().status.message and "rollout replace" not in board.status.message

@@ -653,7 +653,7 @@ spec:
                       description: The gates that passed before the successor came, and have not since.
                       type: array
                       items: {type: string}
-                    generations: {description: A digest of the rollout's and the sets' generations then., type: string}
+                    generations: {description: 'A digest of the generations then, if that pass was fresh.', type: string}
                     grantedUntil: {description: Until when a drainer's eviction is admitted., type: string, format: date-time}
                     lastHealthy: {description: 'Its budget needs no pod, yet refuses this one once our hook has made it unready.', type: boolean}
               leadership:
