@@ -97,7 +97,7 @@ def _gates(world, name):
         if shard and world.protects("scaleDown") and not any(map(world.has_joined, to_ask)):
             continue  # Until a pod has joined it, nobody knows of that shard.
         asked, result = world.answers.get((gate["name"], shard), (frozenset(), None))
-        vouched, ended = world.vouched.get(name, ((), None))
+        vouched, ended = world.vouched[name] if name in world.vouched and world.role(name) != "leads" else ((), None)
         ages = [world.age(result.at)] if result and result.passed else []
         old = {each for each in asked if each in members and members[each].template != world.template}
         yield Gate(

@@ -57,11 +57,9 @@ def _limits(pod, out, spec):
 
 def floor(step, moment):
     pod = step.pod
-    if pod.away:
-        return
     # A leaving pod takes no place from one that stays, so that a fix can land.
     members = [other for other in moment.others if other.wanted or (other.leaving and pod.leaving)]
-    out = [other for other in members if other.away or (pod.available and not other.available)]
+    out = [other for other in members if (other.away and not pod.away) or (pod.available and not other.available)]
     if moment.outage:
         out = [other for other in out if other.successor or not _withheld(other, pod, moment)]
     yield from _limits(pod, out, moment.spec)
@@ -93,7 +91,7 @@ def leader(step, moment):
     yield from _leaders_in_turn(step, moment)
     led = pod.seen_leading or pod.role == "leads"
     alone = not any(other.ready or other.successor or other.before_pod for other in moment.peers(pod))
-    unready_follower = not (pod.ready or led) and (pod.role == "follows" or not pod.leads)
+    unready_follower = not (pod.ready or led) and pod.role == "follows"
     given_up = pod.revision == "rejected" and pod.silent_for >= PATIENCE
     if not moment.spec.has_leader or step.act is Act.HAND_OVER or alone or unready_follower or given_up:
         return

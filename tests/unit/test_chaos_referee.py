@@ -260,7 +260,7 @@ def test_a_pod_counts_from_when_its_hook_begins():
     match.release()
     for name in ("a-2", "a-2", "a-1"):
         match.call(name, "/drain")
-    match.remove("a-2", "a-1")
+    match.remove("a-2")
     assert match.violations() == [FULL]
 
 

@@ -7,7 +7,7 @@ of a step is as unwell as it may seem, and the others are as well as they may se
 from math import inf
 
 from tests.referee.facts import Budget, Gate, Moment, Pod, Release, Spec
-from tests.unit.simulation.history import DEADLINE, MANUAL_STEP, RESULT_AGE, SAME_PLAN, SLACK
+from tests.unit.simulation.history import DEADLINE, RESULT_AGE, SAME_PLAN, SLACK
 from tests.unit.simulation.world import zone_of
 
 HANDOVER_TIMEOUT = 5
@@ -28,7 +28,7 @@ def pod_facts(history, name, *, is_subject=False):
         replaces_leader=successor and gone in history.left_leading,
         wanted=each.exists and name in each.names,
         successor=successor,
-        overdue=now - went_at >= DEADLINE - SLACK or history.status.get("phase") == "Failed",
+        overdue=now - went_at >= DEADLINE - SLACK,
         hurried=successor and gone in history.hurried,
         leaving=bool(pod) and membership.is_leaving(pod),
         emptied=membership.emptied.get(name, "") if each.replicas and name not in each.names else "",
@@ -95,10 +95,13 @@ def _scope(history, question):
     return {name: pod for name, pod in members.items() if question[1] in ("", history.application.keys.known(name))}
 
 
-def _last_change(history, question):
+def _last_change(history, question, subject):
     known = history.application.keys.known
     times = [history.changed, *(at for name, at in history.came_or_went.items() if question[1] in ("", known(name)))]
-    for pod in filter(history.available, _scope(history, question).values()):
+    pods = [pod for pod in _scope(history, question).values() if pod]
+    # The pod itself may turn unready over its hand-over. A watch may be a moment late.
+    times += [p.changed for p in pods if not p.serving and p is not subject and p.changed < history.now - SLACK]
+    for pod in filter(history.available, pods):
         # By whole seconds and the node's clock, a soak can seem to end early, or to go on for a moment.
         if history.soak and history.now < max(pod.changed, history.controller_since or 0) + history.soak + 1:
             continue
@@ -111,11 +114,13 @@ def gate_facts(history, pod, gate):
     if (question := application.question(name, pod.name)) not in application.answers:
         return Gate(name, passed_ago=inf)
     at, asked, result = application.answers[question]
-    changed, hook_ended = _last_change(history, question), application.before_pod.get(pod, -inf)
+    changed, hook_ended = _last_change(history, question, pod), application.before_pod.get(pod, -inf)
     passed_ago = history.now - at - 0.1 if result.passed and at >= changed - SAME_PLAN else inf  # Answers take time.
     began, ended = history.handed_over.get(pod, (-inf, -inf))
-    if began >= changed - SAME_PLAN and name in history.passed_at_handover.get(pod, ()):
+    moved = history.shown_role(pod) != "leads"
+    if moved and began >= changed - SAME_PLAN and name in history.passed_at_handover.get(pod, ()):
         # The controller sees the end a lookup later.
+        ended = min(ended, max(began + HANDOVER_TIMEOUT, history.blind_until, history.hindered_until))
         passed_ago = min(passed_ago, max(0, history.now - ended - SLACK))
     old = {other.name for other in history.outdated()} & asked
     return Gate(
@@ -166,7 +171,7 @@ def release_facts(history, each):
     measured_bad = status.get("reason") == "AnalysisFailed" and not retried
     return Release(
         failed=failed or (measured_bad and each.image in judged and each in forward),
-        step_is_full=each in forward and history.step_holds() and moved >= MANUAL_STEP,
+        step_is_full=each in forward and history.step_holds() and moved >= history.step_size(),
         returning=each not in forward,
         analysis_holds=is_measured and latest != "passed",
         prepared=history.application.prepared or "beforeRelease" not in history.spec.get("hooks", ()),

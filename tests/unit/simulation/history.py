@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from math import inf
 
 DEADLINE = 40
-MANUAL_STEP = 2
+TIMED_STEP, PAUSE, MANUAL_STEP = 1, 5, 2
 DOWN_AFTER = 30
 FAILURE_LIMIT = 1
 # Timestamps are cut to whole seconds, and the truth is sampled once a second.
@@ -30,6 +30,7 @@ class History:
 
         self.complete = {each: {each.image} for each in self.world.sets.values()}  # what may pass for the last complete
         self.promoted = set()  # the images, one for each set, that may go past the manual step
+        self.pause_ends = {}  # by such images, when the timed step may be over
         self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
         self.new_sets = set()  # found with no pod: what their first pod runs is no release
         self.failed = {}  # by name, the image of a pod that has failed a release
@@ -39,6 +40,7 @@ class History:
         self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
         self.left_leading = set()  # the pods that led at our latest step on them, other than a hand-over
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
+        self.just_passed = {}  # by name, the checks whose pass was fresh when its latest pod went
         self.surely_went_on = {}  # by name, the gates that had only just passed when its latest pod went
         self.drained_at = {}  # by name, when its latest beforePod began
         self._given_up = set()  # the names whose afterPod a deleted rollout need not run
@@ -129,6 +131,16 @@ class History:
 
     def step_holds(self):
         return "steps" in self.spec and self.world.images() not in self.promoted
+
+    def step_size(self):
+        return MANUAL_STEP if self.now >= self.pause_ends.get(self.world.images(), inf) else TIMED_STEP
+
+    def is_well(self, pod):
+        """A check that fails beside a pod on a rejected template may be failing over that one."""
+        results = {check: answer.result for check, answer in self.application.answers_for(pod.name).items()}
+        failing = (check for check, each in results.items() if not (each.passed or each.inconclusive))
+        fails = any(check != "lookup" or pod.name in results[check].failed for check in failing)
+        return pod.serving and (not fails or any(map(self.rejected, self.world.pods.values())))
 
     def lasting_fault(self, pod):
         bad_disk = pod.name in self.world.bad_disks and pod.started is not None and pod.crashes
@@ -259,7 +271,7 @@ class History:
             if pod in self._were_available and not keys.is_joining(pod):
                 self.maybe_back.add(name)
                 self.surely_back |= {name} if self.surely_available(pod) else set()
-        self.failed = {n: bad for n, bad in self.failed.items() if not (members.get(n) and members[n].serving)}
+        self.failed = {n: bad for n, bad in self.failed.items() if not (members.get(n) and self.is_well(members[n]))}
         if "last" in self.spec["order"]:
             self._sample_roles()
         self.new_sets |= {each for each in self.taken_over if not any(map(members.get, each.names))}
@@ -269,6 +281,9 @@ class History:
         for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
             self.new_sets.remove(pod.owner)
             self.complete[pod.owner].add(pod.image)
+        canaries = (p for p in members.values() if p and p.image == p.owner.image)
+        if any(self.complete[p.owner] != {p.image} or p.owner in self.taken_over for p in canaries):
+            self.pause_ends.setdefault(self.world.images(), now + PAUSE)
         if forward := self.forward():
             if 0 < sum(each.replicas for each in forward) <= MANUAL_STEP:  # A step that covers all pods holds none.
                 self.promoted.add(self.world.images())

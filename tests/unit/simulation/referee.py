@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from math import inf
 
 from tests.referee import judge, judge_rollback
-from tests.referee.facts import Act, Evidence, Moment, Step
+from tests.referee.facts import GATES_KEEP, Act, Evidence, Moment, Step
 from tests.referee.invariants import never_served
 from tests.unit.simulation.facts import gate_facts, moment_facts, pod_facts, release_facts, shard_facts
 from tests.unit.simulation.history import DEADLINE, FAILURE_LIMIT, RESULT_AGE, SAME_PLAN, SLACK, History
@@ -118,6 +118,9 @@ class Referee:
 
     def _went(self, pod):
         self.history.went(pod, self._passed_for.pop(pod, set()) | self.passing(pod))
+        # A pass counts until the pod is let go, and that until a drainer comes.
+        passes = {check: self._passed_at(check, pod) for check in self.history.went_on[pod.name]}
+        self.history.just_passed[pod.name] = {c for c, at in passes.items() if self.now - at <= 2 * GATES_KEEP + SLACK}
         self.history.forget({pod.name} - {*pod.owner.names})
         if pod.override.endswith("/no-hooks") or pod.name not in pod.owner.names:
             self.application.undrain({pod.name})
@@ -217,17 +220,22 @@ class Referee:
         """By someone else. That of a pod which was let go looks like its eviction or removal."""
         (self._went if pod.uid in _let_go(self.history.status) else self.history.lost)(pod)
 
+    def _passed_at(self, check, pod):
+        return self.application.passed.get(self.application.question(check, pod.name), -inf)
+
     def _aged(self, gate, pod, since):
-        latest = self.now - self.application.passed.get(self.application.question(gate.name, pod.name), -inf) - 0.1
+        latest = self.now - self._passed_at(gate.name, pod) - 0.1
         return gate._replace(passed_ago=min(gate.passed_ago + self.now - since, latest))
 
     def creation(self, each, name, image):
         """With `protect.revisions`, only the controller moves a pod off the last complete template."""
         history, former, status = self.history, self.world.former.get(name), self.history.status
-        moved = any(r["pod"] == name and r.get("uid") for r in status.get("replacements", ()))
-        if moved or (former and former.image == image) or "deletionTimestamp" in history.rollout["metadata"]:
+        cause = next((r["cause"] for r in status.get("replacements", ()) if r["pod"] == name and r.get("uid")), "")
+        moved, deleted = cause not in ("", "Eviction"), "deletionTimestamp" in history.rollout["metadata"]
+        if moved or deleted or (former and former.image == image):
             return
-        if former in history.lost_pods and history.complete[each] == {former.image}:
+        drained = cause and any(t["name"] == each.name and t.get("currentRevision") for t in status.get("targets", ()))
+        if (drained or former in history.lost_pods) and history.complete[each] == {former.image}:
             self.require("exposure", False, f"{name} was lost, and has come back on {image}")
         # The webhook reads status, so only a hold that is stored binds it.
         known = any(
@@ -263,10 +271,12 @@ class Referee:
     def _evidence_of(self, pod, unwell):
         history, fault = self.history, self.history.lasting_fault(pod)
         checks = [*self.spec.get("gates", ()), {"name": "lookup", "http": {}}]
+        gates = (gate_facts(history, pod, check)._replace(passed_ago=inf) for check in checks)
+        fresh = history.just_passed.get(pod.name, ())
         return Evidence(
             own_fault=unwell and (pod.suffers("sidecar") or not fault or fault != history.old_faults.get(pod.name)),
             after_pod=pod in self.application.failed_on,
-            gates=tuple(gate_facts(history, pod, check)._replace(passed_ago=inf) for check in checks),
+            gates=tuple(gate if gate.name in fresh else gate._replace(fails_since_pod=False) for gate in gates),
             changed=history.reshaped > history.removed.get(pod.name, (None, inf))[1],
         )
 
@@ -316,7 +326,7 @@ class Referee:
                 self._superseded(each, earlier)
             if new.get("phase") == "Failed" and old.get("phase") != "Failed" and image == each.image:
                 pods = (self.world.pods.get(name) for name in new.get("release", {}).get("failedPods", ()))
-                history.failed |= {p.name: image for p in pods if p and p.owner is each and not p.serving}
+                history.failed |= {p.name: image for p in pods if p and p.owner is each and not history.is_well(p)}
             if new.get("phase") == "Complete" and each.replicas:
                 # It has never seen a pod on another template, or a late watch hides a scale-up from it.
                 late = history.deaf_until > self.now and history.reshaped > self.now - 6

@@ -1,7 +1,7 @@
 """The spec and the sets that a story begins with."""
 
 from tests.unit.simulation.facts import HANDOVER_TIMEOUT
-from tests.unit.simulation.history import FAILURE_LIMIT, MANUAL_STEP
+from tests.unit.simulation.history import FAILURE_LIMIT, MANUAL_STEP, PAUSE, TIMED_STEP
 from tests.unit.simulation.stage import Stage
 from tests.unit.simulation.world import LAYOUTS, Set
 
@@ -13,7 +13,7 @@ PROMETHEUS = {"prometheus": {"query": "alarm", "max": 0}}
 GATES = [{"name": "pods", "http": HTTP}, {"name": "alarm"} | PROMETHEUS]
 ANY_GATE = {"name": "any", "pods": "Any", "http": HTTP}
 LEADER_GATE = {"name": "synced", "pods": "Leader", "http": HTTP}  # red while a follower lags, as after each restart
-STEPS = [{"pods": 1, "pause": "5s"}, {"pods": MANUAL_STEP, "pause": "Manual"}]
+STEPS = [{"pods": TIMED_STEP, "pause": f"{PAUSE}s"}, {"pods": MANUAL_STEP, "pause": "Manual"}]
 ANALYSIS = [
     {"name": "errors", "prometheus": {"query": "errors", "max": 1}, "interval": "4s", "failureLimit": FAILURE_LIMIT}
     | {"warmUp": "3s"}

@@ -190,9 +190,10 @@ class Story:
             self.stage.annotate("statefulrollout.io/promote", f"{release['id']}/{release.get('step', 0)}")
             revisions = {t["name"]: t.get("updateRevision") for t in self.stage.status.get("targets", ())}
             steps = self.stage.spec.get("steps", ())[release.get("step", 0) :]
+            images = tuple(each.revisions.get(revisions.get(n), each.image) for n, each in self.world.sets.items())
+            self.history.pause_ends[images] = 0
             if not steps or steps[0]["pause"] == "Manual":
-                images = (each.revisions.get(revisions.get(name), each.image) for name, each in self.world.sets.items())
-                self.history.promoted.add(tuple(images))
+                self.history.promoted.add(images)
         self.after("promote")
 
     def retry(self):
