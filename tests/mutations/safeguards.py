@@ -109,6 +109,42 @@ _REFEREE = {
         "if (hold := None) or pod.member.down:",
         _story("old_pods_crash_while_a_release_has_failed"),
     ),
+    "referee-failed-but-ready": Mutation(
+        _GUARD,
+        "if (hold := exposure(pod, situation, batch)) or pod.member.down:",
+        "if (hold := None) or pod.member.down:",
+        _story("an_old_pod_crashes_while_a_release_has_failed_on_a_pod_that_is_ready"),
+    ),
+    "referee-drained-pod-keeps-its-template": Mutation(
+        "rollout/admission/pods.py",
+        "(Cause.EVICTION, Cause.EXTERNAL, Cause.SCALE_DOWN)",
+        "(Cause.EXTERNAL, Cause.SCALE_DOWN)",
+        _story("an_old_pod_is_drained_at_a_manual_step"),
+    ),
+    "referee-gates-after-a-failed-hand-over": Mutation(
+        _GUARD,
+        "if pod.gated_until:",
+        "if pod.member.uid in situation.leadership.handovers:",
+        _story("a_gate_closes_between_two_attempts_at_a_hand_over"),
+    ),
+    "referee-floor-after-a-hook": Mutation(
+        _GUARD,
+        "if pod.member.never_started or pod.newborn:",
+        "if pod.member.never_started or pod.newborn or out_of_service(pod.record):",
+        _story("a_pod_turns_unready_during_the_hook_of_another"),
+    ),
+    "referee-stale-witness": Mutation(
+        "rollout/plan/choose/leave.py",
+        '"" if stale else earlier.generations',
+        "earlier.generations",
+        _story("a_gate_closes_during_a_long_hook_that_makes_the_pod_unready"),
+    ),
+    "referee-size-of-a-timed-step": Mutation(
+        "rollout/plan/release/steps.py",
+        "return scaled(step.pods, _total(obs)) -",
+        "return max(2, scaled(step.pods, _total(obs))) -",
+        _story("a_canary_is_slow_to_start_at_a_timed_step"),
+    ),
     "referee-way-back": Mutation(
         _GUARD,
         "failure.only_on(situation.obs.rejected) or since_it_came",

@@ -83,6 +83,7 @@ BREAK = {
         "no leader is shown": case(spec=ELECTS),
         "an unready last leader": case(UNREADY | {"seen_leading": True}, spec=ELECTS),
         "another is being replaced": case(LEADS, UNREADY, MISSING | {"successor": True}, spec=HANDS_OVER, **DRAIN),
+        "unready, and not seen to follow": case(UNREADY | {"role": "silent"}, spec=ELECTS),
         "silent, but not rejected": case({"role": "silent", "silent_for": 30}, spec=ELECTS),
         "rejected, but not silent for long": case(REJECTED | {"role": "silent", "silent_for": 29}, spec=ELECTS),
         "never Ready, but seen to lead": case(FRESH | LEADS, spec=HANDS_OVER),

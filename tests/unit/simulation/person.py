@@ -146,9 +146,10 @@ class Person:
                 e.shard for e in (step.pod, *moment.others) if e.role == "leads"
             }
         passing = self.referee.passing(pod) - (set() if led else {LEADER_GATE["name"]})
-        if "shards" in self.stage.spec and pod.name not in application.keys.told:  # It meets every shard's gates.
-            passing -= {name for (name, _), answer in application.answers.items() if not answer.result.passed}
         closed = [gate for gate in moment.gates if gate.name not in passing]
+        if pod.name not in application.keys.told:  # It meets the gates of every shard.
+            failing = {name for (name, shard), each in application.answers.items() if shard and not each.result.passed}
+            closed += [Gate(name, passed_ago=inf) for name in failing - {"lookup"}]
         for gate in (gate for gate in self.stage.spec.get("gates", ()) if "http" in gate and not step.pod.before_pod):
             asked = peers if gate.get("scope") == "Shard" else moment.members
             closed += [] if any(each.available for each in (step.pod, *asked)) else [Gate(gate["name"], passed_ago=inf)]

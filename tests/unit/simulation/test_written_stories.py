@@ -345,3 +345,53 @@ def test_a_pod_that_is_down_is_replaced_on_request_with_no_lookup():
         story.at(DOWN_AFTER + 20).override(broken, hooks=True)
         story.stage.run(1)
         assert broken.terminating
+
+
+def test_an_old_pod_crashes_while_a_release_has_failed_on_a_pod_that_is_ready():
+    with timed_story_of(gates=GATES) as (story, pods):
+        story.release("sick")
+        assert story.at(DEADLINE + 25).stage.status["phase"] == "Failed"
+        story.afflict([pods["a-0"]], "crash", DOWN_AFTER + 10)
+
+
+def test_an_old_pod_is_drained_at_a_manual_step():
+    with timed_story_of({"a": 4}, steps=STEPS, protect={"evictions": True, "revisions": True}) as (story, pods):
+        story.release("second")
+        story.at(50).stage.webhooks.drains[pods["a-0"]] = 0
+        story.at(80)
+    assert story.referee.seen["is evicted"] == 1
+
+
+def test_a_gate_closes_between_two_attempts_at_a_hand_over():
+    with timed_story_of(gates=GATES, order={"last": BY_LABEL | HANDOVER}) as (story, _):
+        (broken := story.stage.application.broken).add("handover fails")
+        story.release("second")
+        story.at(40)
+        broken.add("alarm")
+        reason = story.at(100).stage.status["reason"]
+    assert reason == "GateFailed"
+
+
+def test_a_pod_turns_unready_during_the_hook_of_another():
+    with timed_story_of(hooks=POD_HOOKS) as (story, pods):
+        story.release("second")
+        story.at(11.3).afflict([pods["a-0"]], "unready", 10)
+
+
+def test_a_gate_closes_during_a_long_hook_that_makes_the_pod_unready():
+    spec = {"hooks": POD_HOOKS, "gates": GATES, "onFailure": "Rollback"}
+    with timed_story_of(nature={"drain_makes_unready": True}, **spec) as (story, _):
+        (broken := story.stage.application.broken).add("beforePod")
+        story.release("second")
+        story.at(13)
+        broken.add("alarm")
+        story.at(50)
+        broken.discard("beforePod")
+        story.at(150)
+
+
+def test_a_canary_is_slow_to_start_at_a_timed_step():
+    with timed_story_of({"a": 4}, steps=STEPS, maxUnavailable=2) as (story, _):
+        story.world.no_room.add("a-3")
+        story.release("second")
+        story.at(30)
