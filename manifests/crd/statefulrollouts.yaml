@@ -3935,6 +3935,10 @@ spec:
                     drained:
                       description: A beforePod hook has begun, so afterPod is owed in any case.
                       type: boolean
+                    drainedAt:
+                      description: When its latest beforePod hook succeeded.
+                      type: string
+                      format: date-time
                     noHooks:
                       description: A person has asked for it without hooks.
                       type: boolean
@@ -4020,7 +4024,7 @@ spec:
                       items:
                         type: string
                     generations:
-                      description: A digest of the generations then, if that pass was fresh.
+                      description: A digest of the rollout's and the sets' generations then.
                       type: string
                     grantedUntil:
                       description: Until when a drainer's eviction is admitted.

@@ -168,6 +168,7 @@ class Replacement(View):
     successor: Annotated[str, Doc(description="The successor's UID, once it has been available.")] = ""
     ready_at: Annotated[datetime | None, Doc(description="When the successor was seen to turn ready.")] = None
     drained: Annotated[bool, Doc(description="A beforePod hook has begun, so afterPod is owed in any case.")] = False
+    drained_at: Annotated[datetime | None, Doc(description="When its latest beforePod hook succeeded.")] = None
     no_hooks: Annotated[bool, Doc(description="A person has asked for it without hooks.")] = False
     fault: Annotated[str, Doc(description="How the successor was last seen to be broken.")] = ""
     clock: Annotated[Clock | None, Doc(description="The time that counts towards progressDeadline.")] = None
@@ -177,7 +178,7 @@ class Replacement(View):
     witnesses: Annotated[
         tuple[str, ...], Doc(description="The gates that passed before the successor came, and have not since.")
     ] = ()
-    generations: Annotated[str, Doc(description="A digest of the generations then, if that pass was fresh.")] = ""
+    generations: Annotated[str, Doc(description="A digest of the rollout's and the sets' generations then.")] = ""
     granted_until: Annotated[datetime | None, Doc(description="Until when a drainer's eviction is admitted.")] = None
     last_healthy: Annotated[
         bool, Doc(description="Its budget needs no pod, yet refuses this one once our hook has made it unready.")

@@ -27,7 +27,7 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
         earlier = replace(earlier, passed_checks=tuple(sorted(passed)), no_hooks=no_hooks and not earlier.drained)
         # A pass from before a long hook says nothing of the time when the pod went, so it is no witness.
         stale = health.gates_pending and not pod.gated_until and obs.now > earlier.entered_at + GATES_KEEP
-        generations = "" if stale else earlier.generations
+        generations = "unknown" if stale else earlier.generations
         return replace(earlier, cause=pod.cause, revision=revision, led=pod.may_vote, generations=generations)
     record = Chosen(
         pod=pod.name,

@@ -118,7 +118,8 @@ def _by_turn(situation: Situation, members: list[Member]) -> list[str]:
     if obs.spec.order.topology_key:
         last = {situation.zone_of(obs.member(name)) for name in leaders if not obs.spec.shards}
         place = {name: index for index, name in enumerate(dict.fromkeys(m.statefulset for m in members))}
-        members.sort(key=lambda m: (place[m.statefulset], (zone := situation.zone_of(m)) in last, not zone, zone))
+        hit = set(map(situation.zone_of, obs.unavailable)) - {""}  # No other zone could go.
+        members.sort(key=lambda m: (place[m.statefulset], (z := situation.zone_of(m)) not in hit, z in last, not z, z))
     if leaders or obs.rejected:
         members.sort(key=lambda m: (not m.rejected or m.name in leaders, rank(m.statefulset), m.name in leaders))
     if any(isinstance(record, Leaving) for record in situation.records.values()):

@@ -19,7 +19,7 @@ from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.observe.shards import EVERY
 from rollout.plan.release import steps
-from rollout.plan.replacement import clocks, handover, hooks, phases
+from rollout.plan.replacement import handover, hooks, phases
 from rollout.plan.replacement.follow import counts_as_ready
 from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
 from rollout.status import faults
@@ -169,8 +169,8 @@ class Situation:
     def _is_unready_from_hook(self, member: Member, record: Record | None) -> bool:
         if not (isinstance(record, Leaving) and record.drained and member.pod) or member.ready:
             return False
-        hooks_ended = self.obs.now - clocks.elapsed(self.obs, record.clock)
-        return (readiness_since(member.pod) or hooks_ended) <= hooks_ended + _PROBE_NOTICES_WITHIN
+        since, ended = readiness_since(member.pod), None if hooks.due(self.obs, record) else record.drained_at
+        return not (since and ended) or since <= ended + _PROBE_NOTICES_WITHIN
 
     def _a_leader_stays(self, member: Member, health: Health) -> bool:
         return any(not each.surplus and each.name in health.leaders for each in self._election(member))
@@ -288,7 +288,7 @@ class Situation:
     def zone_of(self, member: Member) -> str:
         """Empty if there is no topology key, no node, no such label on it, or no answer yet."""
         record, check = self.records.get(member.name), self.zone_checks.get(member.node)
-        if record and record.uid and member.uid != record.uid and not member.outdated:
+        if record and record.zone and member.uid != record.uid and not member.outdated:
             return record.zone
         return result.zone if check and (result := self.obs.result(check)) else ""
 

@@ -124,8 +124,9 @@ def _restart_counts(release: Release, members: Iterable[Member]) -> dict[str, in
 
 
 def note_predecessors(obs: Observation, release: Release, chosen: Iterable[Member], records: Records) -> Release:
-    """Remember how pods were failing before the release. Someone else may delete one that we have not chosen."""
-    unwell = obs.unavailable if obs.now == release.started_at else map(obs.member, release.prior_faults)
+    """Remember how pods were failing on the old template. Someone else may delete one that we have not chosen."""
+    unwell = [member for member in obs.unavailable if member.broken or obs.now == release.started_at]
+    unwell += map(obs.member, release.prior_faults)
     members, lately = (*chosen, *(m for m in unwell if m.name not in records)), obs.now - obs.deadline
     old = (member for member in members if member.outdated and not member.rejected)
     found = {m.name: tuple(sorted(faults.prior_faults(m.pod, m.verdict, lately))) for m in old if m.pod}

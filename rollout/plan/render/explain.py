@@ -24,6 +24,7 @@ from rollout.status.pods import DOWN_AFTER
 
 _CHECKS = (Reason.GATE_FAILED, Reason.LEADER_UNKNOWN, Reason.HOOK_FAILED, Reason.HANDOVER_FAILED)
 _WHILE_UNREADY = (*_CHECKS, Reason.POD_UNAVAILABLE, Reason.DISRUPTION_BUDGET, Reason.AWAITING_EVICTION)
+_UNGATED = (Cause.EXTERNAL, Cause.REPAIR, Cause.FIX, Cause.OVERRIDE)  # What passed before such a pod is not known.
 _PREPARING = (Reason.CHECKING, Reason.HANDING_OVER, Reason.RUNNING_HOOK, Reason.AWAITING_EVICTION)
 
 
@@ -37,7 +38,8 @@ def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence],
     moving = {name: r for name, r in choice.records.items() if name not in choice.holds and not isinstance(r, Stranded)}
     own = {name: found for name, found in evidence.items() if found.finding is not Finding.AWAITS_FIXES}
     checks = {name: found.check for name, found in own.items() if isinstance(moving.get(name), Successor)}
-    awaited = (replace(each, pod=name) if each and each.why == "gate-failed" else each for name, each in checks.items())
+    since = {name: "" if moving[name].cause is Cause.RELAPSE else name for name in checks}
+    awaited = (replace(e, pod=since[name]) if e and e.why == "gate-failed" else e for name, e in checks.items())
     handing_over = (of_record(obs, record) for record in choice.records.values() if handover.in_progress(record))
     removing = Hold("removing", others=tuple(r.pod.metadata.name for r in choice.removals)) if choice.removals else None
     starting = (of_record(obs, record) for name, record in moving.items() if name not in obs.rejected)
@@ -66,22 +68,20 @@ def if_overdue(obs: Observation, hold: Hold) -> Hold:
     return next((Hold("never-stops", pod.metadata.name) for pod in late), hold)
 
 
-def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> tuple[Explanation, str]:
-    """If a pod that is itself at fault is held, and its template is not shown to be why, a person decides. Names it."""
+def _culprit(situation: Situation, told: Explanation, choice: Choice, *, settling: bool) -> Member | None:
+    """The held pod that is itself at fault, where its template is not shown to be why."""
     obs, failed = situation.obs, told.reason is Reason.PROGRESS_DEADLINE_EXCEEDED
-    if not (failed or told.reason in _WHILE_UNREADY):
-        return told, ""
     failures = [failure for failure in situation.health.failures if not failure.inconclusive]
-    successors = [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
+    successors = _updated_successors(obs, choice)
     # A check that passed until a successor came is failing over that pod, on whichever pod it fails.
     suspected = {check for record in successors for check in record.witnesses}
-    # Before these, no gate was asked.
-    if any(record.cause in (Cause.EXTERNAL, Cause.REPAIR, Cause.FIX) for record in successors):
+    if any(record.cause in _UNGATED for record in successors):
         suspected |= {failure.check for failure in failures if len(failure.pods) == 1}
     suspected -= {failure.check for failure in failures if failure.of_lookup}
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
-    recent = (r for r in successors if obs.now < r.entered_at + obs.deadline or (r.clock and r.clock.running_since))
-    settling = any(not isinstance(record, Stranded) for record in recent) and not failed
+    holds = (hooks.hold(obs, run) for run in hooks.all_due(obs, choice.records))
+    hooked = {hold.pod for hold in holds if hold.why == "hook-failed"}
+    unwell = (failing - obs.rejected) | hooked | {r.pod for r in successors if not obs.member(r.pod).ready}
 
     def at_fault(member: Member) -> bool:
         if (member.name in obs.evictions and not member.outdated) or obs.standbys.doubt(member.name):
@@ -91,13 +91,26 @@ def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> tup
             return not failed or obs.going_back or member.rejected or needed or bool(failures)
         if member.name in failing:
             return failed or told.reason in _CHECKS or told.rule == "handover"
-        return member.rejected and (failed or told.reason in _CHECKS) and not settling
+        # Its rejected revision is the likely cause, unless another pod shows a fault or there is no leader.
+        likely = not (settling or unwell - {member.name} or told.reason is Reason.LEADER_UNKNOWN)
+        return member.rejected and likely and (failed or told.reason in _CHECKS)
 
     held = filter(at_fault, (*map(obs.member, choice.queue), *obs.leaving))
-    holds = (hooks.hold(obs, run) for run in hooks.all_due(obs, choice.records))
-    hooked = {hold.pod for hold in holds if hold.why == "hook-failed"}
-    head = min(held, key=lambda m: (m.name not in hooked, m.surplus, m.ready, m.name not in failing), default=None)
-    if head is None:
+    return min(held, key=lambda m: (m.name not in hooked, m.surplus, m.ready, m.name not in failing), default=None)
+
+
+def _updated_successors(obs: Observation, choice: Choice) -> list[Successor]:
+    return [r for name, r in choice.records.items() if isinstance(r, Successor) and obs.member(name).updated]
+
+
+def with_way_out(situation: Situation, told: Explanation, choice: Choice) -> tuple[Explanation, str]:
+    """Only a person can let a pod go that is held and at fault. Returns its name too."""
+    obs, failed = situation.obs, told.reason is Reason.PROGRESS_DEADLINE_EXCEEDED
+    if not (failed or told.reason in _WHILE_UNREADY):
+        return told, ""
+    waited_for = (record for record in _updated_successors(obs, choice) if not (failed or isinstance(record, Stranded)))
+    settling = any(obs.now < r.entered_at + obs.deadline or (r.clock and r.clock.running_since) for r in waited_for)
+    if (head := _culprit(situation, told, choice, settling=settling)) is None:
         return told, ""
     hint = command(obs, "replace", head.name, *(["--no-hooks"] if told.reason is Reason.HOOK_FAILED else []))
     leads = ", which leads," if head.name in situation.led else ""

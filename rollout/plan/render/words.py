@@ -25,7 +25,6 @@ R = Reason
 _going, _blocked = partial(Words, Phase.PROGRESSING), partial(Words, Phase.BLOCKED)
 _failed = partial(Words, Phase.FAILED, stalled=True)
 _PATCH = """'{{"spec":{{"updateStrategy":{{"type":"OnDelete","rollingUpdate":null}}}}}}'"""
-_WAY_OUT = "fix the template, or go back with {w:undo}"
 _REACHED = "{w.step} is reached, with {w.pods} updated"
 _ALWAYS_ALLOW = ", or has unhealthyPodEvictionPolicy: AlwaysAllow"
 CLAIM_REUSED = "Pod {} starts on the claim of a member that has left, whose data the application may refuse"
@@ -164,13 +163,13 @@ WORDS: dict[Why, Words] = {
     "after-pod": _going(R.RUNNING_HOOK, "The afterPod hook {h.name} has not succeeded"),
     "unchecked": _going(R.CHECKING, "The checks have not passed"),
     "analysis-failed": _failed(R.ANALYSIS_FAILED, "Analysis {h.name} has failed {w.times}: {h.detail}",
-        "Try again with {w:retry}, " + _WAY_OUT),
+        "Try again with {w:retry}, {w.way_out}"),
     "restarting": _failed(R.POD_RESTARTING, "Pod {h.pod} has failed. {w.because}",
-        "It goes on once the pod has stayed ready for {w.deadline}, or with {w:retry}. Otherwise " + _WAY_OUT),
+        "It goes on once the pod has stayed ready for {w.deadline}, or with {w:retry}. Otherwise {w.way_out}"),
     "late": _failed(R.PROGRESS_DEADLINE_EXCEEDED, "Pod {h.pod} is not done after {w.deadline}. {w.because}",
-        "The rollout goes on if it recovers. Otherwise " + _WAY_OUT),
+        "The rollout goes on if it recovers. Otherwise {w.way_out}"),
     "failed-pod": _failed(R.PROGRESS_DEADLINE_EXCEEDED, "Pod {w.others} has failed on this template",
-        "The rollout goes on once a pod of that name is done on it, or with {w:retry}. Otherwise " + _WAY_OUT),
+        "The rollout goes on once a pod of that name is done on it, or with {w:retry}. Otherwise {w.way_out}"),
     "came-back-outdated": _failed(R.REPLACEMENT_OUTDATED,
         "Pod {w.others} came back on an outdated revision {w.times}, so it is left alone",
         "Find what changes its controller-revision-hash label, then delete it by hand or change the template"),
@@ -223,7 +222,7 @@ def command(obs: Observation, verb: str, *arguments: str) -> str:
 
 
 class _Wording:
-    """The parts of a message that are more than a field of its hold. `{w:undo}` is that command."""
+    """The parts of a message that are more than a field of its hold. `{w:retry}` is that command."""
 
     def __init__(self, obs: Observation, hold: Hold) -> None:
         self._obs, self._hold = obs, hold
@@ -240,6 +239,7 @@ class _Wording:
         self.allow = command(obs, "allow-eviction", hold.pod)
         healthy = not hold.pod or ((member := obs.member(hold.pod)).ready and not member.stands_by)
         self.unready = "" if healthy else _ALWAYS_ALLOW
+        self.way_out = "fix the template" + ("" if obs.going_back else f", or go back with {command(obs, 'undo')}")
         self.if_paused = "spec.paused will hold the next release" if obs.spec.paused else ""
         self.hook = hold.name.replace("/", " hook ")
         self.hook_ends = (

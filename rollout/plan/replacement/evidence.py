@@ -64,8 +64,11 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
     if evidence.finding is Finding.WELL:
         return evidence
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.
-    if release is None or member.outdated or not (member.on_trial or _ours(record)) or member.withheld:
+    if release is None or member.outdated or member.withheld:
         return evidence._replace(finding=Finding.ON_HOLD)
+    if not (member.on_trial or _ours(record)):
+        was_out = not member.ready and record.since <= release.started_at
+        return evidence._replace(finding=Finding.AS_BEFORE if was_out else Finding.ON_HOLD)
     if evidence.finding is Finding.FAULT and not member.on_trial:
         return evidence._replace(finding=Finding.EXCUSED)
     return evidence
@@ -102,8 +105,8 @@ def _unavailable(obs: Observation, record: Successor, records: Records, release:
     member, prior = obs.member(record.pod), set(priors.get(record.pod, ()))
     why = Hold("verdict", detail=member.verdict.message)
     stops = member.verdict.status is Status.TERMINATING
-    was_out = faults.NOT_READY in prior or (release and not record.uid and record.since <= release.started_at)
-    gone = stops or not (member.pod or record.uid)  # As on a dead node, or over a quota.
+    was_out = faults.NOT_READY in prior or (release and not _ours(record) and record.since <= release.started_at)
+    gone = stops or not (member.pod or _ours(record))  # As on a dead node, or over a quota.
     if gone and was_out and (isinstance(record, Stranded) or clocks.expired(obs, record.clock)):
         return Evidence(Finding.AS_BEFORE, replace(why, why="as-before"))
     if member.ready or stops or (member.pod is None and _ours(record)):
@@ -111,8 +114,8 @@ def _unavailable(obs: Observation, record: Successor, records: Records, release:
     found = faults.faults(member.pod, member.verdict)
     if found <= prior:
         # Between two crashes a pod is merely not ready, and so is one that has been mended and is starting.
-        alike = found != {faults.NOT_READY} or record.fault or prior - {"Gates"} == found
-        stranded = alike and faults.NOT_READY in prior and member.pod and not record.successor
+        alike = found != {faults.NOT_READY} or record.fault or (prior - {"Gates"} == found and not record.successor)
+        stranded = alike and faults.NOT_READY in prior and member.pod
         return Evidence(Finding.AS_BEFORE if stranded else Finding.EXCUSED, replace(why, why="as-before"))
     crashes = bool(faults.container_faults(member.pod) or (record.fault and found == {faults.NOT_READY}))
     if not _ours(record):  # Not our replacement: its node may be at fault, so only a crash counts against the release.

@@ -38,6 +38,7 @@ class _Phase(Struct, frozen=True, kw_only=True):
 class _StillThere(_Phase, frozen=True, kw_only=True):
     was_ready: bool = False
     drained: bool = False
+    drained_at: datetime | None = None
     predecessor: str = ""
     predecessor_cause: Cause | None = None
     handover: HandoverStatus | None = None
@@ -117,6 +118,7 @@ _HELD, _AS_BEFORE, _BACK = "the guard holds it again", "it is out as its predece
 _STAYS = {Starting: f"{_TAKEN}, or a successor is withdrawn", Undraining: "withdrawn after an earlier beforePod"}
 _GOES_ON = {Draining: "beforePod is due", Removing: "nothing is due", **_STAYS}
 _AWAITED = {AfterHooks: _BACK, Chosen: _NEWER}
+_UNDONE = {Starting: _LOST, Stranded: _AS_BEFORE, Chosen: _NEWER}
 TRANSITIONS: Mapping[type[Record], Mapping[Any, str]] = {
     Chosen: {HandingOver: "it leads", **_GOES_ON},
     HandingOver: {Chosen: "the attempt failed", **_GOES_ON},
@@ -124,8 +126,8 @@ TRANSITIONS: Mapping[type[Record], Mapping[Any, str]] = {
     Removing: {Starting: "the pod is on its way out", Draining: _HELD, HandingOver: _HELD, Undraining: "withdrawn"},
     Starting: {**_AWAITED, Verifying: "a relapse", Rejected: "deadline", Stranded: _AS_BEFORE, Undraining: "it stayed"},
     Stranded: {**_AWAITED, Starting: "it fails in another way"},
-    AfterHooks: {Verifying: "afterPod ran", Rejected: "deadline", Starting: _LOST, Chosen: _NEWER},
-    Verifying: {Rejected: "deadline, or three restarts", Starting: _LOST, Chosen: _NEWER},
+    AfterHooks: {Verifying: "afterPod ran", Rejected: "deadline", **_UNDONE},
+    Verifying: {Rejected: "deadline, or three restarts", **_UNDONE},
     Rejected: {Chosen: _NEWER, Verifying: "another try", Starting: "a new release", Stranded: _AS_BEFORE},
     Undraining: {Verifying: "it was never done", Starting: _TAKEN, Chosen: "it is down, or a person replaces it"},
 }

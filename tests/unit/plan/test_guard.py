@@ -1,5 +1,6 @@
 """Each row of the guard's table: what it holds, and each of its exceptions."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from rollout.model.checks import GateCheck, HandoverRun, Result
 from rollout.model.probes import Exec
 from rollout.model.resource import next_retry
 from rollout.model.workloads import BudgetStatus
-from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, BY_ZONE, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_handover import attempts, handing_over, stuck
 from tests.unit.plan.test_releases import DEADLINE, STEPS, restored
@@ -875,6 +876,7 @@ def test_a_pod_that_turns_unready_long_after_its_hook_still_waits_for_the_gates(
     board.plan()
     board.wait(after)
     board.turn("db-2", "unready")
+    board.restart()
     assert board.removes() == goes
 
 
@@ -895,8 +897,128 @@ def test_but_the_failure_is_forgotten_once_kubernetes_has_moved_every_pod():
     assert board.plan().status.release is None
 
 
-def test_a_repaired_replica_that_cannot_sync_gets_no_healthy_primary_replaced():
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_repaired_replica_that_cannot_sync_gets_no_healthy_primary_replaced(by_hand):
     board = Board("A A A:crash", order=BY_HTTP, leader="db-0", gates=GATES)
+    if by_hand:
+        override(board, "db-2")
     board.replace()
     board.answers["green"] = fails_on("db-0")
     assert "db-2" in board.plan().status.message and "rollout replace" not in board.status.message
+
+
+def test_a_long_hook_makes_no_witness_of_a_gate_that_never_passed():
+    board = Board("A A A:crash", gates=QUERY, hooks=HOOKS)
+    board.answers = {"green": FAIL, "drain": None}
+    board.replace("unready")
+    board.plan()
+    board.release("C")
+    board.plan()
+    board.wait(20)
+    del board.answers["drain"]
+    assert board.replace() == ["db-2"]
+    board.plan()
+    board.release("D")
+    assert board.removes() == []
+
+
+@pytest.mark.parametrize("fault", ["A:unschedulable", "A:unready", "-"])
+def test_an_undo_takes_the_leader_back_beside_an_old_pod_that_is_out(fault):
+    board = Board(f"{fault} A B B", "A", maxUnavailable=2, order=BY_HTTP, leader="db-3")
+    first = board.roll()
+    board.wait(DEADLINE)
+    assert f"{first} {board.roll()}".replace(",", "").split() == ["db-2", "db-3"]
+    assert board.standing == "Blocked/PodUnavailable" and "db-0" in board.status.message
+
+
+def test_a_pod_that_was_drained_before_the_release_and_is_not_back_fails_nothing():
+    board = Drained("A A A A", "A", maxUnavailable=2)
+    board.ask("db-2")
+    board.put("db-2", "-")
+    board.plan()
+    board.release("B")
+    board.replace()
+    board.plan()
+    board.wait(DEADLINE)
+    assert board.roll() == "db-1, db-0"
+
+
+def test_an_old_pod_that_comes_to_crash_and_is_deleted_by_another_rolls_nothing_back():
+    board = Board("A A A A", steps=[{"pods": 1, "pause": "Manual"}], onFailure="Rollback")
+    board.roll()
+    board.wait(60)
+    board.turn("db-0", "crash")
+    board.wait(100)
+    board.put("db-0", "-")
+    board.plan()
+    board.put("db-0", "B:crash")
+    board.plan()
+    assert (restored(board.wait(2 * DEADLINE)), board.states) == ({}, {"db-0": "Stranded"})
+
+
+@pytest.mark.parametrize("hooks", [{}, HOOKS])
+def test_a_pod_that_crashed_before_fails_nothing_although_its_successor_is_ready_for_a_moment(hooks):
+    board = Board("A A A:crash", hooks=hooks)
+    board.replace()
+    board.plan_once()
+    board.turn("db-2", "crash")
+    board.plan()
+    board.wait(2 * DEADLINE)
+    assert (board.standing, board.states) == ("Blocked/PodUnavailable", {"db-2": "Stranded"})
+
+
+@pytest.mark.parametrize(
+    ("pods", "order"), [("A:crash A A A A A", "db-4, db-2"), ("A A:unready A A A A", "db-5, db-3")], ids=["a", "b"]
+)
+def test_the_zone_of_a_pod_that_stays_out_is_updated_beside_it(pods, order):
+    board = Board(pods, maxUnavailable=2, order=BY_ZONE, zones="a b a b a b")
+    name = next(name for name, pod in board.pods.items() if pod["state"])
+    state = board.pods[name]["state"]
+    assert board.removes()[0] == name
+    board.put(name, "-")
+    board.plan_once()
+    board.put(name, f"B:{state}")
+    assert board.roll() == order
+
+
+def _crashing_canary():
+    board = Board("A B B", "C")
+    board.replace("crash")
+    return board
+
+
+def _answering(answers, pods, template, **spec):
+    board = Board(pods, template, **spec)
+    board.answers = answers
+    board.replace()
+    return board
+
+
+ANOTHER_IS_AT_FAULT = {
+    "a canary crashes": _crashing_canary,
+    "a gate fails on an old pod": lambda: _answering({"green": fails_on("db-0")}, "A B B", "A", gates=GATES),
+    "no pod leads": lambda: _answering({}, "A A B", "C", order=BY_HTTP),
+    "afterPod fails on another": lambda: _answering({"fill": FAIL}, "A B B", "C", hooks=HOOKS),
+}
+
+
+@pytest.mark.parametrize("case", ANOTHER_IS_AT_FAULT)
+def test_a_rejected_revision_alone_is_no_reason_to_advise_a_replacement(case):
+    board = ANOTHER_IS_AT_FAULT[case]()
+    for seconds in (0, 3, DEADLINE, DEADLINE):
+        assert not re.search("rollout replace db db-[12]", board.wait(seconds).status.message)
+
+
+def test_a_failed_undo_does_not_advise_an_undo():
+    board = Board("A A B", "A")
+    board.replace("crash")
+    board.plan()
+    assert board.wait(DEADLINE).status.phase == "Failed"
+    assert "rollout undo" not in board.status.message
+
+
+def test_a_gate_that_fails_long_after_a_pod_was_done_is_not_said_to_fail_since_it_came():
+    board = Board(steps=[{"pods": 1, "pause": "Manual"}], gates=GATES)
+    board.roll()
+    board.answers["green"] = fails_on("db-2")
+    assert board.wait(3000).status.message.startswith("Gate green does not pass: pod db-2")

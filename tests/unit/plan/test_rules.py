@@ -74,7 +74,7 @@ CASES = {
     ],
     "one-zone-at-a-time": [
         ("A A A A", {"order": BY_ZONE, "zones": ZONES, "maxUnavailable": 4}, "db-2 db-0", True),
-        ("A A A B:unready", {"order": BY_ZONE, "zones": ZONES, "maxUnavailable": 4}, "", True),
+        ("A A A B:unready", {"order": BY_ZONE, "zones": ZONES, "maxUnavailable": 4}, "db-1", True),
         ("A A B:unready A", {"order": BY_ZONE, "zones": ZONES, "maxUnavailable": 4}, "db-0", True),
         ("A A - A", {"order": BY_ZONE, "zones": ZONES, "maxUnavailable": 4}, "", True),
         ("A A", {"order": BY_ZONE, "zones": "- -", "maxUnavailable": 2}, "db-1", True),

@@ -617,6 +617,7 @@ spec:
                     successor: {description: 'The successor''s UID, once it has been available.', type: string}
                     readyAt: {description: When the successor was seen to turn ready., type: string, format: date-time}
                     drained: {description: 'A beforePod hook has begun, so afterPod is owed in any case.', type: boolean}
+                    drainedAt: {description: When its latest beforePod hook succeeded., type: string, format: date-time}
                     noHooks: {description: A person has asked for it without hooks., type: boolean}
                     fault: {description: How the successor was last seen to be broken., type: string}
                     clock:
@@ -653,7 +654,7 @@ spec:
                       description: The gates that passed before the successor came, and have not since.
                       type: array
                       items: {type: string}
-                    generations: {description: 'A digest of the generations then, if that pass was fresh.', type: string}
+                    generations: {description: A digest of the rollout's and the sets' generations then., type: string}
                     grantedUntil: {description: Until when a drainer's eviction is admitted., type: string, format: date-time}
                     lastHealthy: {description: 'Its budget needs no pod, yet refuses this one once our hook has made it unready.', type: boolean}
               leadership:
