@@ -148,7 +148,8 @@ class Person:
             }
         passing = self.referee.passing(pod) - (set() if led else {LEADER_GATE["name"]})
         closed = [gate for gate in moment.gates if gate.name not in passing]
-        if pod.name not in application.keys.told:  # It meets the gates of every shard.
+        if step.pod.shard and pod.name not in application.keys.told:  # It counts as a member of every shard.
+            moment = moment._replace(unserved_for=0) if any(each.ready for each in moment.others) else moment
             failing = {name for (name, shard), each in application.answers.items() if shard and not each.result.passed}
             closed += [Gate(name, passed_ago=inf) for name in failing - {"lookup"}]
         for gate in (gate for gate in self.stage.spec.get("gates", ()) if "http" in gate and not step.pod.before_pod):
