@@ -1022,3 +1022,13 @@ def test_a_gate_that_fails_long_after_a_pod_was_done_is_not_said_to_fail_since_i
     board.roll()
     board.answers["green"] = fails_on("db-2")
     assert board.wait(3000).status.message.startswith("Gate green does not pass: pod db-2")
+
+
+def test_a_leader_that_came_when_someone_else_took_a_drained_pod_goes_after_its_unready_follower():
+    board = Board("A:unready A:unready", order=BY_HTTP, leader="db-1", hooks=HOOKS, maxUnavailable=2)
+    board.answers["drain"] = None
+    board.plan()
+    assert board.states == {"db-0": "Draining"}
+    board.put("db-0", "A:unready")
+    board.answers, board.leaders = {}, {"db-0"}
+    assert board.removes() == ["db-1"]

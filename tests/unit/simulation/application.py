@@ -180,8 +180,13 @@ class Application:
             self.measurements[image].append((self.world.clock.seconds, outcome))
         return result
 
+    def _addressed(self, pod):
+        """An action misses a successor: a request goes to the pod's address, and a command checks its UID first."""
+        found = self.world.pods.get(pod.metadata.name)
+        return found if found and found.uid == pod.metadata.uid else None
+
     async def _hand_over(self, run):
-        leader, candidate = (self.world.pods.get(pod.metadata.name) for pod in (run.leader, run.candidate))
+        leader, candidate = self._addressed(run.leader), self.world.pods.get(run.candidate.metadata.name)
         self.referee.handover(leader, candidate)
         self.handing_over[leader] = self.world.clock.seconds
         await asyncio.sleep(3600 if "handover hangs" in self.broken else 0.3)
@@ -215,8 +220,7 @@ class Application:
         return Result(True)
 
     async def _pod_hook(self, run):
-        name = run.pod.metadata.name
-        pod = self.world.pods.get(name)
+        name, pod = run.pod.metadata.name, self._addressed(run.pod)
         if run.stage == "afterPod" and "typo" in self.broken:
             return Result(False, "HTTP 404", inconclusive=True)
         if run.stage == "beforePod" and pod and not pod.terminating and pod not in self.before_pod:
