@@ -3936,7 +3936,7 @@ spec:
                       description: A beforePod hook has begun, so afterPod is owed in any case.
                       type: boolean
                     drainedAt:
-                      description: When its latest beforePod hook succeeded.
+                      description: When its beforePod hooks ended.
                       type: string
                       format: date-time
                     noHooks:

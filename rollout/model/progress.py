@@ -168,7 +168,7 @@ class Replacement(View):
     successor: Annotated[str, Doc(description="The successor's UID, once it has been available.")] = ""
     ready_at: Annotated[datetime | None, Doc(description="When the successor was seen to turn ready.")] = None
     drained: Annotated[bool, Doc(description="A beforePod hook has begun, so afterPod is owed in any case.")] = False
-    drained_at: Annotated[datetime | None, Doc(description="When its latest beforePod hook succeeded.")] = None
+    drained_at: Annotated[datetime | None, Doc(description="When its beforePod hooks ended.")] = None
     no_hooks: Annotated[bool, Doc(description="A person has asked for it without hooks.")] = False
     fault: Annotated[str, Doc(description="How the successor was last seen to be broken.")] = ""
     clock: Annotated[Clock | None, Doc(description="The time that counts towards progressDeadline.")] = None

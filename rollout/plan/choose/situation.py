@@ -169,7 +169,7 @@ class Situation:
     def _is_unready_from_hook(self, member: Member, record: Record | None) -> bool:
         if not (isinstance(record, Leaving) and record.drained and member.pod) or member.ready:
             return False
-        since, ended = readiness_since(member.pod), None if hooks.due(self.obs, record) else record.drained_at
+        since, ended = readiness_since(member.pod), record.drained_at
         return not (since and ended) or since <= ended + _PROBE_NOTICES_WITHIN
 
     def _a_leader_stays(self, member: Member, health: Health) -> bool:

@@ -81,7 +81,9 @@ def _culprit(situation: Situation, told: Explanation, choice: Choice, *, settlin
     failing = {pod for each in failures for pod in each.pods if each.check not in suspected or pod in obs.rejected}
     holds = (hooks.hold(obs, run) for run in hooks.all_due(obs, choice.records))
     hooked = {hold.pod for hold in holds if hold.why == "hook-failed"}
-    unwell = (failing - obs.rejected) | hooked | {r.pod for r in successors if not obs.member(r.pod).ready}
+    # In an undo the template is known to work, so a rejected pod may be why a successor is unready or none leads.
+    unready = any(not obs.member(record.pod).ready for record in successors)
+    unexplained = not obs.going_back and (unready or told.reason is Reason.LEADER_UNKNOWN)
 
     def at_fault(member: Member) -> bool:
         if (member.name in obs.evictions and not member.outdated) or obs.standbys.doubt(member.name):
@@ -91,9 +93,8 @@ def _culprit(situation: Situation, told: Explanation, choice: Choice, *, settlin
             return not failed or obs.going_back or member.rejected or needed or bool(failures)
         if member.name in failing:
             return failed or told.reason in _CHECKS or told.rule == "handover"
-        # Its rejected revision is the likely cause, unless another pod shows a fault or there is no leader.
-        likely = not (settling or unwell - {member.name} or told.reason is Reason.LEADER_UNKNOWN)
-        return member.rejected and likely and (failed or told.reason in _CHECKS)
+        elsewhere = failing - obs.rejected or hooked - {member.name} or unexplained
+        return member.rejected and (failed or told.reason in _CHECKS) and not (settling or elsewhere)
 
     held = filter(at_fault, (*map(obs.member, choice.queue), *obs.leaving))
     return min(held, key=lambda m: (m.name not in hooked, m.surplus, m.ready, m.name not in failing), default=None)

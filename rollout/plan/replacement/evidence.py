@@ -114,8 +114,8 @@ def _unavailable(obs: Observation, record: Successor, records: Records, release:
     found = faults.faults(member.pod, member.verdict)
     if found <= prior:
         # Between two crashes a pod is merely not ready, and so is one that has been mended and is starting.
-        alike = found != {faults.NOT_READY} or record.fault or (prior - {"Gates"} == found and not record.successor)
-        stranded = alike and faults.NOT_READY in prior and member.pod
+        alike = found != {faults.NOT_READY} or record.fault or prior - {"Gates"} == found
+        stranded = alike and faults.NOT_READY in prior and member.pod and not record.successor
         return Evidence(Finding.AS_BEFORE if stranded else Finding.EXCUSED, replace(why, why="as-before"))
     crashes = bool(faults.container_faults(member.pod) or (record.fault and found == {faults.NOT_READY}))
     if not _ours(record):  # Not our replacement: its node may be at fault, so only a crash counts against the release.

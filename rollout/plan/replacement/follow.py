@@ -31,7 +31,8 @@ def _follow(obs: Observation, record: Record) -> Record | None:
         return None  # It has no successor. The roster follows it from here.
     if (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
         record = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
-        record = replace(record, drained_at=obs.now) if isinstance(record, Leaving) else record
+    if isinstance(record, Leaving) and record.drained:
+        record = replace(record, drained_at=None if hooks.due(obs, record) else record.drained_at or obs.now)
     # A scale-down may yet be undone.
     if target is not None and record.pod not in target.members and not member.surplus:
         stays = any(pod.metadata.name == record.pod and not pod.metadata.deletion_timestamp for pod in target.surplus)

@@ -617,7 +617,7 @@ spec:
                     successor: {description: 'The successor''s UID, once it has been available.', type: string}
                     readyAt: {description: When the successor was seen to turn ready., type: string, format: date-time}
                     drained: {description: 'A beforePod hook has begun, so afterPod is owed in any case.', type: boolean}
-                    drainedAt: {description: When its latest beforePod hook succeeded., type: string, format: date-time}
+                    drainedAt: {description: When its beforePod hooks ended., type: string, format: date-time}
                     noHooks: {description: A person has asked for it without hooks., type: boolean}
                     fault: {description: How the successor was last seen to be broken., type: string}
                     clock:
