@@ -327,7 +327,9 @@ class Referee:
             if new.get("phase") == "Failed" and old.get("phase") != "Failed" and image == each.image:
                 pods = (self.world.pods.get(name) for name in new.get("release", {}).get("failedPods", ()))
                 history.failed |= {p.name: image for p in pods if p and p.owner is each and not history.is_well(p)}
-            if new.get("phase") == "Complete" and each.replicas:
+            # Of a set that it takes for empty, status makes no template complete.
+            claimed = target.get("ordinals") or target.get("currentRevision") == target.get("updateRevision")
+            if new.get("phase") == "Complete" and each.replicas and claimed:
                 # It has never seen a pod on another template, or a late watch hides a scale-up from it.
                 late = history.deaf_until > self.now and history.reshaped > self.now - 6
                 made_anew = target["uid"] not in [earlier["uid"] for earlier in old.get("targets", ())]
