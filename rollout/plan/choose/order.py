@@ -60,8 +60,6 @@ def _urgency(situation: Situation, pod: Facts, place: tuple[int, ...], undone: s
     """The lowest goes first. `place` is that of its set, and `undone` are the set's unfinished successors."""
     spec = situation.obs.spec
     keeps_its_turn = not spec.shards and (undone or pod.set in spec.order.sets)
-    # A pod that is away has a place which the others wait for. A leader goes first for that only if we brought it.
-    has_a_place = pod.away and not (pod.led and never_done(pod.record) is Cause.EXTERNAL)
     return (
         pod.serving,  # A ready pod waits for the unready ones of every set.
         pod.can_wait and not keeps_its_turn,  # A leader waits for the followers of other sets, unless they wait for it.
@@ -69,7 +67,7 @@ def _urgency(situation: Situation, pod: Facts, place: tuple[int, ...], undone: s
         _ordinal(situation, pod),
         not _under_way(situation, pod.name),
         pod.cause is not Cause.FIX,
-        not has_a_place,
+        pod.can_wait or not pod.away,  # One that is away has a place in the budget, which the others wait for.
         pod.led,
         pod.leads,
         pod.name not in undone,

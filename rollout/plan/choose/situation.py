@@ -76,7 +76,7 @@ class Facts(Struct, frozen=True, eq=False, kw_only=True):
     led: bool
     """It leads, or did and has not been seen to follow another since."""
     can_wait: bool
-    """It led, is not away, and its set is Parallel. So even unready it can go after its followers."""
+    """It led, and can go after its followers even if unready: they need neither its place, nor it to be recreated."""
     may_vote: bool
     """It leads a shard or may, or comes in place of one that did. Leaders may vote across shards."""
     long_silent: bool
@@ -110,7 +110,8 @@ class Situation:
 
         # How far its replacement has come.
         unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
-        newborn = unready_at_birth and never_done(record) not in (None, Cause.EXTERNAL)
+        ours = never_done(record) not in (None, Cause.EXTERNAL)
+        newborn = unready_at_birth and ours
         back = isinstance(record, Successor) and record.successor and not (unsure or hooks.owed(obs, record))
         unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
@@ -127,6 +128,7 @@ class Situation:
         # Nobody takes over a shard that goes. A member that has left its application may take itself for a leader.
         outside = last_of_shard or (emptied and self._a_leader_stays(member, health))
         led = name in self.led and not outside
+        in_the_way = (away and ours) or handover.of(record) or (target and target.statefulset.ordered)
 
         # Its faults.
         serving, broken = counts_as_ready(member, record), bool(pod and faults.member_is_broken(pod))
@@ -160,7 +162,7 @@ class Situation:
             leads=led and name in health.leaders,
             follows=follows,
             led=led,
-            can_wait=led and not (away or (target and target.statefulset.ordered)),
+            can_wait=led and not in_the_way,
             may_vote=may_vote and obs.spec.shards is not None,
             long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
             gated_until=handover.gated_until(obs, record),

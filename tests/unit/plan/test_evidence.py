@@ -1,9 +1,8 @@
 """What only seems to be evidence, and what must not be forgotten."""
 
-
 import pytest
 
-from tests.unit.plan.board import BY_HTTP, FAIL, GATES, HOOKS, Board
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, Board
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, silent
 from tests.unit.plan.test_handover import handing_over, stuck
@@ -235,3 +234,11 @@ def test_a_leader_that_came_when_someone_else_took_a_drained_pod_goes_after_its_
     board.put("db-0", "A:unready")
     board.answers, board.leaders = {}, {"db-0"}
     assert board.removes() == ["db-1"]
+
+
+def test_an_unready_pod_that_comes_to_lead_during_its_hook_goes_after_its_unready_follower():
+    board = Board("A:unready A:unready", order=BY_LABEL, leader="db-1", hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    board.answers, board.leaders = {}, {"db-0"}
+    assert (board.removes(), board.hooks_run) == (["db-1"], ["drain db-0", "fill db-0", "drain db-1"])
