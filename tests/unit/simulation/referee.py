@@ -93,15 +93,15 @@ class Referee:
             self.seen["beside another shard"] += 1
         self.seen.update(["on a standby"] * step.pod.standby + ["for a scale-down"] * (step.cause == "scale-down"))
         if act in (Act.REMOVE, Act.GRANT):
-            # A pass is void for the controller at once if another pod goes, or turns unready.
-            turned = (each.changed for each in self.world.pods.values() if not each.serving and each is not pod)
-            went = max((*self.history.came_or_went.values(), *turned), default=0) + SAME_PLAN
+            # A gate that was asked in the very moment in which another pod went is void for the controller.
+            went = max(self.history.came_or_went.values(), default=0) + SAME_PLAN
             answers = self.application.answers_for(pod.name)
             passed = {gate.name for gate in moment.gates if gate.passed_ago < 1.5 and answers[gate.name].at > went}
             # While another pod's hook runs, what a gate said before is no witness against this one.
-            # A pod that a person replaces waits for no answer.
+            # A pod that need not meet the gates waits for no answer.
+            ungated = pod.override or step.pod.down or never_served(step.pod) or moment.outage
             hooked = inf in (ended for other, ended in self.application.before_pod.items() if other is not pod)
-            self.history.surely_went_on[pod.name] = set() if hooked or pod.override else passed
+            self.history.surely_went_on[pod.name] = set() if hooked or ungated else passed
         self._complain(judge(step, moment))
         return step, moment
 
