@@ -4011,7 +4011,7 @@ spec:
                           description: The candidate's UID.
                           type: string
                         cutOff:
-                          description: An invalid spec has cut its command off. It is not sent again.
+                          description: Its command was cut off, and is not sent again.
                           type: boolean
                     passedChecks:
                       description: The gates that passed when it was let go.
@@ -4098,7 +4098,7 @@ spec:
                           description: The candidate's UID.
                           type: string
                         cutOff:
-                          description: An invalid spec has cut its command off. It is not sent again.
+                          description: Its command was cut off, and is not sent again.
                           type: boolean
               sharding:
                 description: Which pods are in which shard.

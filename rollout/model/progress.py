@@ -94,7 +94,7 @@ class HandoverStatus(View):
     failed_at: Annotated[datetime | None, Doc(description="When this attempt failed, or was undone.")] = None
     gated_on: Annotated[str, Doc(description="Digests of the spec and the pods when the gates passed.")] = ""
     candidate_uid: Annotated[str, Doc(description="The candidate's UID.")] = ""
-    cut_off: Annotated[bool, Doc(description="An invalid spec has cut its command off. It is not sent again.")] = False
+    cut_off: Annotated[bool, Doc(description="Its command was cut off, and is not sent again.")] = False
 
 
 class Leadership(View):

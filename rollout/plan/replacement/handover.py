@@ -128,10 +128,8 @@ def _outcome(
     obs: Observation, pod: str, run: HandoverRun | None, status: HandoverStatus, seen: "Health"
 ) -> HandoverStatus:
     spec, leaders = configured(obs), seen.leaders
-    if status.failed_at or (status.moved_at and pod not in leaders):
+    if status.failed_at or (status.moved_at and pod not in leaders) or obs.awaits_valid_spec:
         return status
-    if obs.awaits_valid_spec:  # The command may still be at work, so the pod keeps its place.
-        return replace(status, cut_off=True)
     if status.moved_at:
         failure = "leadership has come back to the pod"
     elif pod not in leaders | seen.unanswered and seen.elected >= status.leaders:

@@ -2,10 +2,11 @@
 
 import pytest
 
+from rollout.model.checks import HandoverRun
 from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, Board
 from tests.unit.plan.test_evictions import Drained
-from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, silent
-from tests.unit.plan.test_handover import handing_over, stuck
+from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, scale, silent
+from tests.unit.plan.test_handover import attempts, handing_over, stuck
 from tests.unit.plan.test_releases import DEADLINE, restored
 from tests.unit.plan.test_safety import QUERY
 
@@ -242,3 +243,15 @@ def test_an_unready_pod_that_comes_to_lead_during_its_hook_goes_after_its_unread
     board.plan()
     board.answers, board.leaders = {}, {"db-0"}
     assert (board.removes(), board.hooks_run) == (["db-1"], ["drain db-0", "fill db-0", "drain db-1"])
+
+
+@pytest.mark.parametrize("observed", [True, False])
+def test_a_hand_over_that_a_moments_scale_down_has_cut_off_is_not_sent_again(observed):
+    board = Board("B B A", order=handing_over(), leader="db-2")
+    board.answers["handover"] = None
+    board.plan()
+    assert attempts(board) and any(isinstance(check, HandoverRun) for check in board.last.checks.values())
+    for replicas in (2, 3):
+        scale(board, replicas)
+        board.sets["db"]["status"]["observedGeneration"] -= not observed
+        assert not any(isinstance(check, HandoverRun) for check in board.plan().checks.values())

@@ -645,7 +645,7 @@ spec:
                         failedAt: {description: 'When this attempt failed, or was undone.', type: string, format: date-time}
                         gatedOn: {description: Digests of the spec and the pods when the gates passed., type: string}
                         candidateUid: {description: The candidate's UID., type: string}
-                        cutOff: {description: An invalid spec has cut its command off. It is not sent again., type: boolean}
+                        cutOff: {description: 'Its command was cut off, and is not sent again.', type: boolean}
                     passedChecks:
                       description: The gates that passed when it was let go.
                       type: array
