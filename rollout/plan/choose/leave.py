@@ -23,7 +23,7 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
     obs, earlier, health = situation.obs, pod.record, pod.health
     no_hooks, revision = obs.overrides.get(pod.name, False), "" if pod.member.surplus else obs.sets[pod.set].revision
     if isinstance(earlier, Leaving):
-        passed = health.passed.union(earlier.passed_checks).difference(failure.check for failure in health.failures)
+        passed = health.passed.union(earlier.passed_checks)
         earlier = replace(earlier, passed_checks=tuple(sorted(passed)), no_hooks=no_hooks and not earlier.drained)
         # A pass from before a long hook says nothing of the time when the pod went, so it is no witness.
         stale = health.gates_pending and not pod.gated_until and obs.now > earlier.entered_at + GATES_KEEP

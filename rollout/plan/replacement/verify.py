@@ -44,9 +44,7 @@ def verify(obs: Observation, records: Records, release: Release | None, health: 
     """Run the clocks, reject the successors whose time is up, and close the records of those that are well."""
     verified = Verified(kept := dict(records), {}, [])
     for name, record in records.items():
-        if record.witnesses and obs.member(name).ready:
-            passed = health.of(obs.shards.of(name)).passed
-            record = replace(record, witnesses=tuple(check for check in record.witnesses if check not in passed))
+        record = _with_latest_checks(obs, record, health.of(obs.shards.of(name)))
         if is_dormant(obs, record) and record.cause is not Cause.SCALE_DOWN:
             kept[name] = _frozen(obs, record)
         elif not isinstance(record, Successor):
@@ -56,6 +54,15 @@ def verify(obs: Observation, records: Records, release: Release | None, health: 
         else:
             kept[name], verified.evidence[name] = _judged(obs, record, evidence), evidence
     return verified
+
+
+def _with_latest_checks(obs: Observation, record: Record, health: Health) -> Record:
+    """A check is a witness only if it passed until the pod went, and has never passed with its successor."""
+    if isinstance(record, phases.Leaving) and (failed := {failure.check for failure in health.failures}):
+        record = replace(record, passed_checks=tuple(check for check in record.passed_checks if check not in failed))
+    if record.witnesses and obs.member(record.pod).ready:
+        record = replace(record, witnesses=tuple(check for check in record.witnesses if check not in health.passed))
+    return record
 
 
 def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:

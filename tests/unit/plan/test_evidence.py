@@ -8,7 +8,7 @@ from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, scale, silent
 from tests.unit.plan.test_handover import attempts, handing_over, stuck
 from tests.unit.plan.test_releases import DEADLINE, restored
-from tests.unit.plan.test_safety import QUERY
+from tests.unit.plan.test_safety import QUERY, override
 
 
 def test_the_leader_of_another_set_has_not_taken_over():
@@ -255,3 +255,19 @@ def test_a_hand_over_that_a_moments_scale_down_has_cut_off_is_not_sent_again(obs
         scale(board, replicas)
         board.sets["db"]["status"]["observedGeneration"] -= not observed
         assert not any(isinstance(check, HandoverRun) for check in board.plan().checks.values())
+
+
+def test_a_gate_that_has_failed_while_a_chosen_pod_was_still_there_is_no_witness_against_its_successor():
+    board = Board("A A A", "A", order=handing_over(), leader="db-0", gates=QUERY, maxUnavailable=2)
+    board.answers["handover"] = None
+    board.release("B")
+    assert board.replace("unready") == ["db-2", "db-1"]
+    board.turn("db-1")
+    board.plan()
+    override(board, "db-0")
+    assert board.plan().status.replacements[-1].passed_checks
+    board.answers["green"] = FAIL
+    board.turn("db-2")
+    board.plan()
+    record = next(each for each in board.status.replacements if each.pod == "db-0")
+    assert (record.state, [check for check in record.passed_checks if "green" in check]) == ("HandingOver", [])
