@@ -131,10 +131,13 @@ class Person:
         # Here the doubt runs the other way: a controller need not use an exception that it cannot be sure of.
         step, complete = step._replace(pod=pod_facts(history, pod.name)), history.complete[pod.owner]
         # What was done to an earlier pod of its name says nothing of this one.
-        ours = step.pod.successor and self.world.former.get(pod.name) is history.removed[pod.name][0]
-        step = step._replace(pod=step.pod._replace(drained=bool(step.pod.before_pod), successor=ours))
+        gone = history.removed[pod.name][0] if pod.name in history.removed else None
+        ours = gone is not None and self.world.former.get(pod.name) is gone
+        step = step._replace(
+            pod=step.pod._replace(drained=bool(step.pod.before_pod), successor=step.pod.successor and ours)
+        )
         step = step._replace(pod=self._unless_surely_rejected(step.pod))
-        compared = pod.name in history.removed and history.removed[pod.name][0].image in complete
+        compared = ours and gone.image in complete
         application, peers = self.stage.application, moment.peers(step.pod)
         passed = {g.name: application.passed.get(application.question(g.name, pod.name), 0) for g in moment.gates}
         red = {name for name, at in passed.items() if at <= pod.created}
