@@ -80,7 +80,7 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
     blame: Clock | None = None
     if finding is Finding.RESTARTING:
         blame = Clock(obs.deadline.total_seconds())
-    elif finding is Finding.SLOW:  # A slow stop, creation or soak is blamed for half of the deadline at most.
+    elif finding in (Finding.SLOW, Finding.PENDING):  # Mere waiting is blamed for half of the deadline at most.
         half = obs.deadline / 2
         blame = clocks.running(obs, record.blame, half)
         if record.blame and record.blame.seconds <= half.total_seconds() < clocks.elapsed(obs, blame).total_seconds():

@@ -271,3 +271,13 @@ def test_a_gate_that_has_failed_while_a_chosen_pod_was_still_there_is_no_witness
     board.plan()
     record = next(each for each in board.status.replacements if each.pod == "db-0")
     assert (record.state, [check for check in record.passed_checks if "green" in check]) == ("HandingOver", [])
+
+
+def test_a_long_wait_for_a_gates_answer_does_not_turn_a_moments_crash_into_a_rollback():
+    board = Board(gates=GATES, onFailure="Rollback")
+    board.replace()
+    board.answers["green"] = None
+    board.plan()
+    board.wait(DEADLINE)
+    board.turn("db-2", "crash")
+    assert [restored(board.wait(seconds)) for seconds in (0, DEADLINE / 2)] == [{}, {"db": "A"}]
