@@ -39,6 +39,7 @@ class Webhooks:
                 if decision.delete or (decision.answer.result != "held" and not self.world.budget_refuses(pod)):
                     self.referee.eviction(pod)
                     pod.terminating = True
+                    self.referee.scaled_away()
                     self.world.publish()
 
     def _decide(self, pod):
