@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from rollout.controller.process import Process, Settings
 from rollout.kube.client import connect
 from rollout.kube.errors import NotLeader
 from rollout.kube.resources import PODS
@@ -126,6 +127,20 @@ def test_the_lease_is_checked_after_a_write_has_waited_for_its_turn(scene, proxy
 
     assert isinstance(asyncio.run(main())[1], NotLeader)
     assert [request.verb for request in proxy.requests] == ["list"]
+
+
+def test_a_process_that_does_not_hold_the_lease_cannot_write(scene, proxy):
+    path = scene.cluster.write_kubeconfig(scene.cluster.unique("guard"), scene.api.token, server=proxy.url)
+    settings = Settings(None, None, [scene.namespace], None, None, leader_elect=True, prometheus_url=None)
+
+    async def main():
+        async with connect(str(path)) as client:
+            Process(settings, client, prober=None)
+            with pytest.raises(NotLeader):
+                await client.lane(1).send("DELETE", PODS.path(scene.namespace, "db-0"), {})
+
+    asyncio.run(main())
+    assert proxy.requests == []
 
 
 def label(scene, name, shard):

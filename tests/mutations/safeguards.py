@@ -48,7 +48,7 @@ _CONTROLLER = {
         "rollout/controller/process.py",
         "client.guard_writes(self._lease.held)",
         "pass",
-        "tests/integration/test_leadership.py::test_a_leader_that_was_frozen_past_its_lease_sends_no_write",
+        "tests/integration/test_leadership.py::test_a_process_that_does_not_hold_the_lease_cannot_write",
     ),
     "lease-check-when-sending": Mutation(
         "rollout/kube/client.py",
