@@ -57,6 +57,7 @@ class History:
         self.answered_at = {}  # by pod, when it last told its role
         self.failing = set()  # the pods that a check has failed on or over
         self._members, self._serves, self._last_steady = self.world.members(), set(), 0.0
+        self._last_heard = 0.0  # when it was last steady, and no watch of sets or rollouts was late
         self.world.on_change, self.on_tick = self.watch, None
 
     @property
@@ -161,7 +162,7 @@ class History:
     def lost(self, pod):
         """Someone else has deleted it. The webhook knows only of the pods and the scale that a controller has seen."""
         known = any(t["name"] == pod.owner.name and t.get("currentRevision") for t in self.status.get("targets", ()))
-        if known and max(pod.created, self.reshaped) < self._last_steady:
+        if known and pod.created < self._last_steady and self.reshaped < self._last_heard:
             self.lost_pods.add(pod)
 
     def went(self, pod, passing):
@@ -314,6 +315,7 @@ class History:
         if blind:
             self.blind_until = self.now + 1
         self._last_steady = self.now if self.steady else self._last_steady
+        self._last_heard = self.now if self.steady and not deaf else self._last_heard
         if "deletionTimestamp" in self.rollout.get("metadata", ()):
             self._give_up_hooks()
         self.sample()
