@@ -108,8 +108,13 @@ class Observation:
         return [target for target in self.targets if target.changed]
 
     @cached_property
+    def going_forward(self) -> list[TargetSet]:
+        """The sets whose template has yet to prove itself."""
+        return [target for target in self.changed if not target.on_last_complete]
+
+    @property
     def going_back(self) -> bool:
-        return all(target.on_last_complete for target in self.changed)
+        return not self.going_forward
 
     @cached_property
     def rejected(self) -> frozenset[str]:

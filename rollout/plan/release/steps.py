@@ -23,16 +23,17 @@ def current_step(obs: Observation, release: Release | None) -> Step | None:
 
 
 def _total(obs: Observation) -> int:
-    return sum(len(target.members) for target in obs.changed)
+    return sum(len(target.members) for target in obs.going_forward)
 
 
 def _updated(obs: Observation) -> int:
-    return sum(len(target.updated) for target in obs.changed)
+    return sum(len(target.updated) for target in obs.going_forward)
 
 
 def room(obs: Observation, step: Step) -> int:
     """How many more pods this step lets go. A pod that is on its way out may come back updated, so it counts."""
-    return scaled(step.pods, _total(obs)) - (_total(obs) - len(obs.outdated))
+    outdated = sum(len(target.outdated) for target in obs.going_forward)
+    return scaled(step.pods, _total(obs)) - (_total(obs) - outdated)
 
 
 def advance(obs: Observation, release: Release, records: Records) -> Release:
@@ -54,7 +55,7 @@ def advance(obs: Observation, release: Release, records: Records) -> Release:
 
 def _unsettled(obs: Observation, records: Records) -> bool:
     """Old pods that are drained or await their turn do not disturb a pause, nor a stranded one beside a canary."""
-    runs = any(member.available for target in obs.changed for member in target.updated)
+    runs = any(member.available for target in obs.going_forward for member in target.updated)
     open_ = [(obs.member(name), r) for name, r in records.items() if not (runs and isinstance(r, Stranded))]
     open_ = [(member, r) for member, r in open_ if not (member.outdated and isinstance(r, Successor))]
     return any(record.cause is not Cause.EVICTION or member.updated for member, record in open_)

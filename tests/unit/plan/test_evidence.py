@@ -281,3 +281,10 @@ def test_a_long_wait_for_a_gates_answer_does_not_turn_a_moments_crash_into_a_rol
     board.wait(DEADLINE)
     board.turn("db-2", "crash")
     assert [restored(board.wait(seconds)) for seconds in (0, DEADLINE / 2)] == [{}, {"db": "A"}]
+
+
+def test_a_pod_that_goes_back_to_its_last_complete_template_is_no_canary_for_another_set():
+    board = Board({"a": "A B B", "b": "A A A"}, "A", steps=[{"pods": 1, "pause": "Manual"}])
+    board.release("B", "b")
+    assert board.roll() == "a-2, a-1, b-2"
+    assert board.standing == "Paused/AwaitingPromotion"

@@ -65,6 +65,7 @@ class Application:
         self.passed = {}  # when each last did
         self.handing_over = {}  # by pod, since when, until the request fails or leadership moves
         self.failed_on = {}  # by pod, when afterPod last failed on it conclusively
+        self.awaits_retry = set()  # those on which it has not succeeded since
         self.acted = defaultdict(lambda: -inf)  # by shard, when a hook or a hand-over last ended
         self.measurements = defaultdict(list)  # by the image that was measured: (when, "passed", "failed" or "no data")
         self.referee = None
@@ -228,6 +229,7 @@ class Application:
             self.before_pod[pod] = inf
         if run.stage in self.broken or pod is None or not pod.running:
             self.failed_on |= {pod: self.world.clock.seconds} if run.stage == "afterPod" else {}
+            self.awaits_retry |= {pod} if run.stage == "afterPod" else set()
             return Result(False, "HTTP 500")
         if run.stage == "beforePod":
             self.drained.add(name)
@@ -235,6 +237,7 @@ class Application:
             self._take_back(pod)
         else:
             self.undrain({name})
+            self.awaits_retry.discard(pod)
             pod.troubles.discard("drained")
         self.world.publish()
         await asyncio.sleep(0.7)

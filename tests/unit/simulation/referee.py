@@ -253,14 +253,14 @@ class Referee:
         history, application = self.history, self.application
         if history.controller_since is None or history.frozen or not history.status.get("release"):
             return
-        found, drained = set(), application.drained
+        found = set()
         for name, pod in self.world.members().items():
             each = self.world.sets[name[0]]
             if pod and pod.image != each.image:
                 continue
             closed = not all(answer.result.passed for answer in application.answers_for(name).values())
             unwell = not (pod and history.surely_available(pod)) or pod.suffers("sick")
-            owed = application.broken & {"afterPod", "typo"} or (pod in application.failed_on and name in drained)
+            owed = application.broken & {"afterPod", "typo"} or (pod and pod in application.awaits_retry)
             history.troubled[name, each.image] += unwell or closed or bool(owed)
             if pod and (history.troubled[name, each.image] >= DEADLINE - SLACK or pod.restarts >= 3):
                 found.add(self._evidence_of(pod, unwell or pod.restarts >= 3))

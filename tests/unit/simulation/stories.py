@@ -238,10 +238,10 @@ class Story:
     def create_a_set_anew(self, name=None, seconds=None):
         each = self.world.sets[name or self.dice.choice(list(self.world.sets))]
         self.world.orphan(each)
-        if "deletionTimestamp" in self.history.rollout.get("metadata", ()):
-            # With its set deleted too, as in a namespace that goes, it does not wait for a pod that it owes a hook.
-            self.stage.application.undrain({name for name, pod in self.world.members(each).items() if not pod})
+        deleted = "deletionTimestamp" in self.history.rollout.get("metadata", ())
         self.after(f"{each.name} is deleted, and its pods stay", seconds)
+        if deleted:  # With its set deleted too, as in a namespace that goes, it waits for no pod that it owes a hook.
+            self.stage.application.undrain({name for name, pod in self.world.members(each).items() if not pod})
         if "selector" in self.stage.spec["target"] and not self.world.pods_of(each):
             self.stage.application.undrain(each.names)  # It has left the group, with what it was owed.
         self.world.create_again(each)
