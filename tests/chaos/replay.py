@@ -75,7 +75,9 @@ class Replay:
             self._judge(Act.BEFORE_POD, call.pod, call.seen)
         if call.path in ("/drain", "/undrain"):
             self._truth.hook_called(call)
-        if act := _SCALING_ACTS.get(call.path):
+        # A scale-up calls a leaving off only after its hook has ended, which a new controller learns by a repeat.
+        repeat = call.path == "/exclude" and member.membership.excluded and call.pod in self._truth.names()
+        if (act := _SCALING_ACTS.get(call.path)) and not repeat:
             self._judge(act, call.pod, call.seen, cause="scale-down")
         if call.path in (*SCALING_HOOKS, "/confirm"):
             self._truth.scaling_hook_called(call)

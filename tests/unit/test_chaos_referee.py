@@ -377,3 +377,15 @@ def test_the_highest_surplus_pod_leaves_first_and_an_old_member_does_not_join():
     match.call("a-1", "/exclude")
     match.call("a-0", "/join")
     assert match.violations() == ["['a-2'] have yet to leave", "it has never left"]
+
+
+@pytest.mark.parametrize(("rejoined", "fouls"), [(False, []), (True, ["it is not surplus"])])
+def test_before_scale_down_may_be_repeated_on_a_pod_that_is_wanted_again_until_it_has_joined(rejoined, fouls):
+    match = Match("scaling", sets="a")
+    match.release("db:1", replicas=2)
+    match.call("a-2", "/exclude")
+    match.release("db:1", replicas=3)
+    match.now += GRACE + 1
+    for path in ["/join"] * rejoined + ["/exclude"]:
+        match.call("a-2", path)
+    assert match.violations() == fouls

@@ -202,6 +202,7 @@ class History:
         for memory in (self.failed, self.seen_leading, self.lost_pods, self.application.handing_over):
             memory.clear()
         settled = all(pod and pod.image == pod.owner.image and self.available(pod) for pod in pods.values())
+        settled &= "pods" not in self.world.store.held  # A late watch may show them as they were before.
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
