@@ -114,5 +114,5 @@ def _only_debts(obs: Observation, record: Record, member: Member) -> Record | No
         return record
     # A deleted rollout cannot wait for ever for a pod that may never be available, or never come. It tries once.
     if run := hooks.due(obs, record):
-        return None if obs.result(run) and not member.available else record
+        return None if obs.result(run) and not member.ready else record
     return _unless_rejected(obs, record, AfterHooks, successor=member.uid) if member.pod else None

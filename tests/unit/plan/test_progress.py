@@ -285,3 +285,16 @@ def test_a_gate_that_fails_long_after_a_pod_was_done_is_not_said_to_fail_since_i
     board.roll()
     board.answers["green"] = fails_on("db-2")
     assert board.wait(3000).status.message.startswith("Gate green does not pass: pod db-2")
+
+
+def test_a_deleted_rollout_does_not_give_up_after_pod_in_a_pod_that_has_just_turned_ready():
+    board = Board(hooks=HOOKS, soak="30s")
+    board.answers = {"drain": FAIL, "fill": FAIL}
+    board.plan()
+    board.turn("db-2", "crash")
+    board.metadata["deletionTimestamp"] = board.now
+    board.plan()
+    board.wait(DEADLINE - 1)
+    board.turn("db-2")
+    board.wait(2)
+    assert board.states == {"db-2": "Undraining"}
