@@ -87,7 +87,10 @@ def _last_complete(target: TargetSet, known: str) -> str:
     # A new set names its first revision as current, whether or not it works, and also if it is made anew mid-release.
     current = target.statefulset.status.current_revision
     works = any(member.ready and member.pod and member.pod.revision == current for member in target.members.values())
-    return current if works and not (current == target.revision and target.outdated) else known
+    made_at, pods = target.statefulset.metadata.creation_timestamp, (m.pod for m in target.outdated if m.pod)
+    births = (pod.metadata.creation_timestamp for pod in pods if pod.revision != current)
+    inherited = any(at and made_at and at < made_at for at in births)
+    return current if works and not (inherited or (current == target.revision and target.outdated)) else known
 
 
 def seen_updated(target: TargetSet) -> set[int]:

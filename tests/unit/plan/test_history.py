@@ -1,5 +1,7 @@
 """What survives a set that is made anew, a scale to 0, a new hash, and pods that others move."""
 
+from datetime import timedelta
+
 import pytest
 
 from rollout.model.ordinals import format_ordinals, parse_ordinals
@@ -153,3 +155,12 @@ def test_the_plan_that_completes_a_release_leaves_nothing_for_the_next_to_store(
     board.replace()
     completing = board.plan_once().status
     assert completing.phase == "Complete" and board.plan_once().status == completing
+
+
+@pytest.mark.parametrize(("made", "complete"), [(timedelta(days=2), "B"), (timedelta(hours=1), "")])
+def test_the_first_revision_of_a_set_that_was_made_anew_in_mid_release_is_not_taken_for_complete(made, complete):
+    board = Board("A A B", "C")
+    board.status = RolloutStatus()
+    board.sets["db"]["status"]["currentRevision"] = "B"
+    board.sets["db"]["metadata"]["creationTimestamp"] = board.now - made
+    assert board.plan().status.targets[0].current_revision == complete

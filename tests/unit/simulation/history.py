@@ -43,7 +43,7 @@ class History:
         self.just_passed = {}  # by name, the checks whose pass was fresh when its latest pod went
         self.surely_went_on = {}  # by name, the gates that had only just passed when its latest pod went
         self.drained_at = {}  # by name, when its latest beforePod began
-        self._given_up = set()  # the names whose afterPod a deleted rollout need not run
+        self.given_up = set()  # the names whose afterPod a deleted rollout need not run
         self.old_faults = {}  # by name, how the pod on the last complete template was failing when it was removed
         self.maybe_back, self.surely_back = set(), set()  # the names whose successor has been available
         self._were_available = set()
@@ -195,14 +195,14 @@ class History:
         """It knows nothing but what the sets and pods show."""
         pods, self.rollout_since = self.world.members(), self.now
         self._give_up_hooks()
-        self.application.undrain(self._given_up)
+        self.application.undrain(self.given_up)
         self.application.prepared &= not self.application.after_release_fails
-        self._given_up.clear()
+        self.given_up.clear()
         self.forget(pods)
         for memory in (self.failed, self.seen_leading, self.lost_pods, self.application.handing_over):
             memory.clear()
         settled = all(pod and pod.image == pod.owner.image and self.available(pod) for pod in pods.values())
-        settled &= "pods" not in self.world.store.held  # A late watch may show them as they were before.
+        settled &= self.blind_until <= self.now  # Otherwise its first sight may be of an earlier or a later state.
         self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
@@ -213,7 +213,7 @@ class History:
         """A deleted rollout does that for the pods that do not come back within the deadline, or stand by in no set."""
         late = {name for name, pod in self.world.members().items() if not (pod and self.surely_available(pod))}
         late |= {name for name, pod in self.world.pods.items() if not (pod.owner.exists or pod.active)}
-        self._given_up |= {name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late
+        self.given_up |= {name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late
 
     def completed(self, each, image):
         self.taken_over.discard(each)

@@ -75,7 +75,8 @@ class Referee:
             other
             for each in self.namespace
             for other in each.world.pods.values()
-            if other in each.application.before_pod or other.uid in _granted(each.history.status)
+            if (other in each.application.before_pod and other.name not in each.history.given_up)
+            or other.uid in _granted(each.history.status)
         ]
         step = Step(act, pod_facts(self.history, pod.name, is_subject=True), cause, **more)
         return step, moment_facts(self.history, pod, promised)
