@@ -77,7 +77,7 @@ class Person:
         if pod is None or pod.terminating or pod.allowed:
             return False
         standby = any(each and each.serving and not each.active for each in self.world.members(pod.owner).values())
-        halted = standby or (pod.running and not pod.ready_for_kubernetes)
+        halted = standby or (self.world.member_state(pod)[0] and not pod.ready_for_kubernetes)
         if halted and pod.owner.ordered and pod.name not in pod.owner.names and self.world.may_delete(pod):
             return True  # Kubernetes would never take it, and the controller only once it is down.
         if not self.referee.at_fault(pod):
