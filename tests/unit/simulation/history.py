@@ -214,6 +214,7 @@ class History:
         late = {name for name, pod in self.world.members().items() if not (pod and self.surely_available(pod))}
         late |= {name for name, pod in self.world.pods.items() if not (pod.owner.exists or pod.active)}
         self.given_up |= {name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late
+        self.given_up |= self.drained_at.keys() - self.members().keys()  # Nor does it wait for a scale-down's undoing.
 
     def completed(self, each, image):
         self.taken_over.discard(each)
