@@ -97,7 +97,8 @@ def note_successors(obs: Observation, release: Release, records: Records) -> Rel
         record, target = records.get(earlier.pod), obs.sets.get(earlier.statefulset)
         if not (record and target and earlier.cause in MOVING_CAUSES and isinstance(record, Successor)):
             continue
-        if earlier.revision == target.revision != record.revision and obs.member(record.pod).outdated:
+        came = (member := obs.member(record.pod)).uid != earlier.uid  # Not a chosen pod that has stayed after all.
+        if came and member.outdated and earlier.revision == target.revision != record.revision:
             tries[record.pod] = tries.get(record.pod, 0) + 1
 
     restarted = [m for target in obs.changed for m in target.updated if m.pod and m.pod.status.container_statuses]

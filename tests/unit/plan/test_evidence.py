@@ -288,3 +288,15 @@ def test_a_pod_that_goes_back_to_its_last_complete_template_is_no_canary_for_ano
     board.release("B", "b")
     assert board.roll() == "a-2, a-1, b-2"
     assert board.standing == "Paused/AwaitingPromotion"
+
+
+def test_a_successor_that_is_chosen_and_put_back_has_not_come_back_outdated():
+    board = Board(hooks=HOOKS, gates=GATES)
+    board.replace()
+    board.answers = {"green": fails_on("db-2"), "drain": FAIL}
+    board.plan()
+    board.release("C")
+    for paused in (False, True) * 3:
+        board.spec["paused"] = paused
+        board.plan()
+    assert board.status.release.came_back_outdated == {}
