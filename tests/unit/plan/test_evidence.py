@@ -3,7 +3,7 @@
 import pytest
 
 from rollout.model.checks import HandoverRun
-from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, Board
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, scale, silent
 from tests.unit.plan.test_handover import attempts, handing_over, stuck
