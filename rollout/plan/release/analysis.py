@@ -16,7 +16,7 @@ from rollout.plan.holds import Hold
 from rollout.plan.observe.history import seen_updated
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
-from rollout.plan.replacement.phases import RELEASE_CAUSES, Records, Successor
+from rollout.plan.replacement.phases import RELEASE_CAUSES, Records, Stranded, Successor
 from rollout.status.pods import readiness_since
 
 _VALUES_KEPT = 5
@@ -67,7 +67,8 @@ def _done(obs: Observation, records: Records) -> Iterator[Member]:
         for member in target.members.values():
             record = records.get(member.name)
             updated = member.updated or (member.pod is None and member.ordinal in seen)
-            if updated and member.on_trial and not (isinstance(record, Successor) and record.cause in RELEASE_CAUSES):
+            awaited = isinstance(record, Stranded) or (isinstance(record, Successor) and record.cause in RELEASE_CAUSES)
+            if updated and member.on_trial and not awaited:
                 yield member
 
 

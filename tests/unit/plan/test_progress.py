@@ -298,3 +298,14 @@ def test_a_deleted_rollout_does_not_give_up_after_pod_in_a_pod_that_has_just_tur
     board.turn("db-2")
     board.wait(2)
     assert board.states == {"db-2": "Undraining"}
+
+
+def test_an_analysis_does_not_wait_for_a_stranded_pod_that_a_person_has_replaced():
+    analysis = [{"name": "errors", "prometheus": {"query": "errors", "max": 1}}]
+    board = Board("A A A:unready", analysis=analysis, maxUnavailable=2, paused=True)
+    override(board, "db-2")
+    board.replace("unready")
+    board.spec["paused"] = False
+    board.plan()
+    board.wait(DEADLINE)
+    assert (board.states["db-2"], board.removes()) == ("Stranded", ["db-1"])
