@@ -134,6 +134,10 @@ class Standbys(View):
     ] = {}
 
 
+UNKNOWN_GENERATIONS = "unknown"
+"""It equals no digest, so the checks that passed before such a removal roll nothing back."""
+
+
 class Replacement(View):
     """One pod on its way through a rollout. It takes one place in its set's budget for as long as it is listed."""
 

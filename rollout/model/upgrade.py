@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from rollout.model.checks import identity
-from rollout.model.progress import Cause, Clock, Replacement, Stage, State
+from rollout.model.progress import UNKNOWN_GENERATIONS, Cause, Clock, Replacement, Stage, State
 from rollout.model.resource import Reason, RolloutStatus
 from rollout.model.spec import Spec
 from rollout.model.workloads import Pod
@@ -36,7 +36,7 @@ def _with_witnesses(record: Replacement, status: RolloutStatus, spec: Spec) -> R
     suspect = record.stage is not Stage.PREPARING or (record.predecessor and record.failed_checks)
     if record.state is State.CHOSEN and record.handover:
         record = replace(record, handover=replace(record.handover, failed_at=record.entered_at))
-    return replace(record, passed_checks=gates, witnesses=gates if suspect else (), generations="unknown")
+    return replace(record, passed_checks=gates, witnesses=gates if suspect else (), generations=UNKNOWN_GENERATIONS)
 
 
 def _with_state(record: Replacement, pods: Pods, spec: Spec, now: datetime, *, failed: bool) -> Replacement:

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from rollout.model.checks import GATES_KEEP
 from rollout.model.digest import digest
-from rollout.model.progress import Cause, HandoverStatus
+from rollout.model.progress import UNKNOWN_GENERATIONS, Cause, HandoverStatus
 from rollout.plan.choose.situation import Facts, Situation
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
@@ -27,7 +27,7 @@ def choose(situation: Situation, pod: Facts) -> Leaving:
         earlier = replace(earlier, passed_checks=tuple(sorted(passed)), no_hooks=no_hooks and not earlier.drained)
         # A pass from before a long hook says nothing of the time when the pod went, so it is no witness.
         stale = health.gates_pending and not pod.gated_until and obs.now > earlier.entered_at + GATES_KEEP
-        generations = "unknown" if stale else earlier.generations
+        generations = UNKNOWN_GENERATIONS if stale else earlier.generations
         return replace(earlier, cause=pod.cause, revision=revision, led=pod.may_vote, generations=generations)
     record = Chosen(
         pod=pod.name,

@@ -108,6 +108,11 @@ class TargetSet:
         return self.templates.get(revision, revision)
 
     @property
+    def template(self) -> str:
+        """Its name, and the template that it has now."""
+        return f"{self.name}/{self.content(self.revision)}"
+
+    @property
     def on_last_complete(self) -> bool:
         """Whether its template is the last complete one."""
         return self.content(self.last_complete) == self.content(self.revision)

@@ -140,9 +140,8 @@ class Observation:
         return judge_pod(name, stray, self.snapshot.removed, parse_duration(self.spec.soak), self.now, updated=False)
 
     def template_of(self, pod: str) -> str:
-        """Its set, and the template that the set has now."""
         target = self.sets.get(set_name_of(pod))
-        return f"{target.name}/{target.content(target.revision)}" if target and target in self.targets else ""
+        return target.template if target and target in self.targets else ""
 
     def result(self, check: Check) -> Result | None:
         snapshot = self.snapshot

@@ -54,10 +54,9 @@ def judge(obs: Observation, release: Release | None, verified: Verified) -> Judg
     refusal = _why_no_rollback(obs, release, rollback) or (None if witnessed else "no-witness")
     if refusal or obs.spec.paused:
         return dataclasses.replace(failure, no_rollback=refusal), rollback, []
-    forward = [target for target in obs.targets if not target.on_last_complete]
-    generations = {target.name: target.statefulset.metadata.generation for target in forward}
+    generations = {target.name: target.statefulset.metadata.generation for target in obs.going_forward}
     rollback = Rollback(release.revisions, "", generations, templates=release.templates)
-    restores = [Restore(target.statefulset, target.last_complete) for target in forward]
+    restores = [Restore(target.statefulset, target.last_complete) for target in obs.going_forward]
     return Hold("rolling-back", others=tuple(generations), because=failure), rollback, restores
 
 

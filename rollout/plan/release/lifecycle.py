@@ -27,7 +27,7 @@ def current(obs: Observation) -> Release | None:
     if release is None and not any(target.members for target in obs.changed):
         return None
     revisions = digest(*(f"{target.statefulset.metadata.uid}/{target.revision}" for target in obs.targets))
-    templates = digest(*_in_use(obs))
+    templates = digest(*(target.template for target in obs.targets))
     if release is None or (release.revisions != revisions and release.templates != templates):
         # The generations tell two runs of the same template apart, so that a promotion serves only one.
         generations = [target.statefulset.metadata.generation for target in obs.targets]
@@ -47,12 +47,8 @@ def current(obs: Observation) -> Release | None:
     return release
 
 
-def _in_use(obs: Observation) -> list[str]:
-    return [f"{target.name}/{target.content(target.revision)}" for target in obs.targets]
-
-
 def _keeps_failed_templates(obs: Observation, release: Release) -> bool:
-    return bool(release.failed_templates) and set(release.failed_templates) <= set(_in_use(obs))
+    return bool(release.failed_templates) and set(release.failed_templates) <= {each.template for each in obs.targets}
 
 
 def failure_stands(obs: Observation) -> bool:
