@@ -77,6 +77,7 @@ class Replay:
             self._truth.hook_called(call)
         # A scale-up calls a leaving off only after its hook has ended, which a new controller learns by a repeat.
         repeat = call.path == "/exclude" and member.membership.excluded and call.pod in self._truth.names()
+        repeat &= not (member.membership.emptied or member.membership.left)
         if (act := _SCALING_ACTS.get(call.path)) and not repeat:
             self._judge(act, call.pod, call.seen, cause="scale-down")
         if call.path in (*SCALING_HOOKS, "/confirm"):

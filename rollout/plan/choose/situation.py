@@ -128,7 +128,8 @@ class Situation:
         # Nobody takes over a shard that goes. A member that has left its application may take itself for a leader.
         outside = last_of_shard or (emptied and self._a_leader_stays(member, health))
         led = name in self.led and not outside
-        in_the_way = (away and ours) or handover.of(record) or (target and target.statefulset.ordered)
+        needs_replacing = ours or member.never_started or (member.rejected and never_done(record))
+        in_the_way = (away and needs_replacing) or handover.of(record) or (target and target.statefulset.ordered)
 
         # Its faults.
         serving, broken = counts_as_ready(member, record), bool(pod and faults.member_is_broken(pod))

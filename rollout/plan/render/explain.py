@@ -42,7 +42,8 @@ def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence],
     awaited = (replace(e, pod=since[name]) if e and e.why == "gate-failed" else e for name, e in checks.items())
     handing_over = (of_record(obs, record) for record in choice.records.values() if handover.in_progress(record))
     removing = Hold("removing", others=tuple(r.pod.metadata.name for r in choice.removals)) if choice.removals else None
-    starting = (of_record(obs, record) for name, record in moving.items() if name not in obs.rejected)
+    queued = {name for name in checks if obs.member(name).outdated} | obs.rejected  # No deadline ends a wait for these.
+    starting = (of_record(obs, record) for name, record in moving.items() if name not in queued)
     return most_telling([hook, *handing_over, *awaited, removing, *starting])
 
 

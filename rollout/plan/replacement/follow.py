@@ -38,7 +38,7 @@ def _follow(obs: Observation, record: Record) -> Record | None:
     # A scale-down may yet be undone.
     if target is not None and record.pod not in target.members and not member.surplus:
         stays = any(pod.metadata.name == record.pod and not pod.metadata.deletion_timestamp for pod in target.surplus)
-        return record if stays and record.uid and not obs.deleting else None
+        return (_only_debts(obs, record, member) if obs.deleting else record) if stays and record.uid else None
     followed: Record | None = record
     if not record.uid or member.uid != record.uid:
         followed = _follow_successor(obs, record, member)

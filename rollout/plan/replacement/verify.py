@@ -58,7 +58,9 @@ def verify(obs: Observation, records: Records, release: Release | None, health: 
 
 def _with_latest_checks(obs: Observation, record: Record, health: Health) -> Record:
     """A check is a witness only if it passed until the pod went, and has never passed with its successor."""
-    if isinstance(record, phases.Leaving) and (failed := {failure.check for failure in health.failures}):
+    if isinstance(record, phases.Leaving) and health.failures:
+        # A gate may have no answer during our own hand-over. The pass from before it is the one that the pod goes on.
+        failed = {failure.check for failure in health.failures if record.drained or not failure.inconclusive}
         record = replace(record, passed_checks=tuple(check for check in record.passed_checks if check not in failed))
     if record.witnesses and obs.member(record.pod).ready:
         record = replace(record, witnesses=tuple(check for check in record.witnesses if check not in health.passed))
@@ -83,7 +85,7 @@ def _judged(obs: Observation, record: Successor, evidence: Evidence) -> Record:
     elif finding in (Finding.SLOW, Finding.PENDING):  # Mere waiting is blamed for half of the deadline at most.
         half = obs.deadline / 2
         blame = clocks.running(obs, record.blame, half)
-        if record.blame and record.blame.seconds <= half.total_seconds() < clocks.elapsed(obs, blame).total_seconds():
+        if record.blame and record.blame.seconds < half.total_seconds() < clocks.elapsed(obs, blame).total_seconds():
             blame = Clock(half.total_seconds())
     elif finding not in (Finding.EXCUSED, Finding.AS_BEFORE):
         blame = clocks.running(obs, record.blame)

@@ -3,7 +3,7 @@
 import pytest
 
 from rollout.model.checks import HandoverRun
-from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, Board, fails_on
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, PASS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, scale, silent
 from tests.unit.plan.test_handover import attempts, handing_over, stuck
@@ -300,3 +300,64 @@ def test_a_successor_that_is_chosen_and_put_back_has_not_come_back_outdated():
         board.spec["paused"] = paused
         board.plan()
     assert board.status.release.came_back_outdated == {}
+
+
+def test_a_fix_takes_an_unready_leader_first_that_has_the_only_place():
+    board = Board("A:unready A:unready A", order=BY_HTTP, leader="db-2", hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    (chosen,) = board.states
+    board.put(chosen, "B:unready")
+    board.answers, board.leaders = {}, {chosen}
+    board.plan()
+    board.release("C")
+    assert board.removes() == [chosen]
+
+
+def test_a_pod_that_never_started_goes_first_although_it_has_the_leaders_label():
+    assert Board("A:unready A:creating", order=BY_LABEL, leader="db-1").removes() == ["db-1"]
+
+
+def test_a_follower_that_waits_for_the_place_of_an_unready_leader_says_so():
+    board = Board("A:unready A:unready", order=BY_HTTP, leader="db-1", hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    board.put("db-0", "A:unready")
+    board.answers, board.leaders = {}, {"db-0"}
+    assert (board.removes(), board.standing) == ([], "Blocked/PodUnavailable")
+    assert board.status.message.startswith("Pod db-1 waits for db-0, because maxUnavailable is 1")
+
+
+def test_a_crashing_canary_is_rolled_back_although_it_is_ready_now_and_then():
+    board = Board(gates=GATES, onFailure="Rollback")
+    board.replace("crash")
+    board.answers["green"] = None
+    restores = []
+    for state, seconds in [("crash", 110), ("", 10)] * 6:
+        board.turn("db-2", state)
+        restores += [*board.plan().restores, *board.wait(seconds).restores]
+    assert {restore.revision for restore in restores} == {"A"}
+
+
+def test_a_gate_that_has_no_leader_to_ask_during_our_hand_over_is_still_a_witness():
+    board = Board(order=handing_over(), leader="db-0", gates=role_gate("Leader"), onFailure="Rollback")
+    board.answers["handover"] = PASS
+    assert board.roll() == "db-2, db-1"
+    board.leaders = set()
+    board.wait(1)
+    board.leaders = {"db-1"}
+    assert board.replace() == ["db-0"]
+    board.answers["green"] = FAIL
+    board.plan()
+    assert restored(board.wait(DEADLINE)) == {"db": "A"}
+
+
+def test_the_way_back_stays_open_when_someone_else_deletes_a_failing_canary():
+    board = Board(gates=QUERY)
+    board.replace()
+    board.answers["green"] = FAIL
+    board.plan()
+    board.put("db-2", "B")
+    board.plan()
+    board.release("A")
+    assert board.removes() == ["db-2"]

@@ -135,6 +135,7 @@ class Application:
 
     def undrain(self, names):
         self.drained -= set(names)
+        self.awaits_retry = {pod for pod in self.awaits_retry if pod and pod.name not in names}
         self.before_pod = {pod: at for pod, at in self.before_pod.items() if pod.name not in names}
 
     def _lookup(self, check):
@@ -182,7 +183,7 @@ class Application:
         return result
 
     def _addressed(self, pod):
-        """An action misses a successor: a request goes to the pod's address, and a command checks its UID first."""
+        """An action misses a successor, since it checks the UID first."""
         found = self.world.pods.get(pod.metadata.name)
         return found if found and found.uid == pod.metadata.uid else None
 
@@ -237,7 +238,6 @@ class Application:
             self._take_back(pod)
         else:
             self.undrain({name})
-            self.awaits_retry.discard(pod)
             pod.troubles.discard("drained")
         self.world.publish()
         await asyncio.sleep(0.7)

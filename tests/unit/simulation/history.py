@@ -23,7 +23,7 @@ class History:
         self.deaf_until = 0.0  # one of its watches was late or dead
         self.hindered_until = 0.0  # one of its requests has failed
         self.changed = self.reshaped = 0.0  # when a template or the spec last changed; and the spec or the scale
-        self.rollout_since = 0.0
+        self.rollout_since = self._rescaled = 0.0
         self.stirred = 0.0  # when anything last changed
         self.served = defaultdict(float)  # by shard, when a pod was last Ready or drained by us
         self.came_or_went = {}  # by name, when
@@ -156,13 +156,13 @@ class History:
     def scaled(self):
         """An ordinal that was out of the set for a moment is a new one."""
         self.lost_pods.clear()
-        self.reshaped = self.now
+        self.reshaped = self._rescaled = self.now
         self.application.membership.sample()
 
     def lost(self, pod):
         """Someone else has deleted it. The webhook knows only of the pods and the scale that a controller has seen."""
         known = any(t["name"] == pod.owner.name and t.get("currentRevision") for t in self.status.get("targets", ()))
-        if known and pod.created < self._last_steady and self.reshaped < self._last_heard:
+        if known and max(pod.created, self.reshaped) < self._last_steady and self._rescaled < self._last_heard:
             self.lost_pods.add(pod)
 
     def went(self, pod, passing):
@@ -213,8 +213,8 @@ class History:
         """A deleted rollout does that for the pods that do not come back within the deadline, or stand by in no set."""
         late = {name for name, pod in self.world.members().items() if not (pod and self.surely_available(pod))}
         late |= {name for name, pod in self.world.pods.items() if not (pod.owner.exists or pod.active)}
+        late |= self.drained_at.keys() - self.members().keys()
         self.given_up |= {name for name, at in self.drained_at.items() if self.now - at >= DEADLINE} & late
-        self.given_up |= self.drained_at.keys() - self.members().keys()  # Nor does it wait for a scale-down's undoing.
 
     def completed(self, each, image):
         self.taken_over.discard(each)

@@ -76,9 +76,12 @@ class Person:
         """Whether it is at fault, and the controller may not remove it, or a pod that goes before it."""
         if pod is None or pod.terminating or pod.allowed:
             return False
+        surplus = pod.name not in pod.owner.names
+        if surplus and pod.suffers("drained") and not self.referee.membership.is_leaving(pod):
+            return False  # The controller owes it an afterPod.
         standby = any(each and each.serving and not each.active for each in self.world.members(pod.owner).values())
         halted = standby or (self.world.member_state(pod)[0] and not pod.ready_for_kubernetes)
-        if halted and pod.owner.ordered and pod.name not in pod.owner.names and self.world.may_delete(pod):
+        if halted and pod.owner.ordered and surplus and self.world.may_delete(pod):
             return True  # Kubernetes would never take it, and the controller only once it is down.
         if not self.referee.at_fault(pod):
             return False

@@ -75,11 +75,15 @@ class Referee:
             other
             for each in self.namespace
             for other in each.world.pods.values()
-            if (other in each.application.before_pod and other.name not in each.history.given_up)
+            if (other in each.application.before_pod and not each.has_given_up(other))
             or other.uid in _granted(each.history.status)
         ]
         step = Step(act, pod_facts(self.history, pod.name, is_subject=True), cause, **more)
         return step, moment_facts(self.history, pod, promised)
+
+    def has_given_up(self, pod):
+        owed = (record.get("uid") for record in self.history.status.get("replacements", ()))
+        return pod.name in self.history.given_up and pod.uid not in owed
 
     def _judge(self, act, pod, cause="release", **more):
         step, moment = self.facts(act, pod, cause, **more)
@@ -334,14 +338,15 @@ class Referee:
                 history.failed |= {p.name: image for p in pods if p and p.owner is each and not history.is_well(p)}
             # Of a set that it takes for empty, status makes no template complete.
             claimed = target.get("ordinals") or target.get("currentRevision") == target.get("updateRevision")
-            if new.get("phase") == "Complete" and each.replicas and claimed:
+            is_current = (target["uid"], target["observedGeneration"]) == (each.uid, each.generation)
+            if new.get("phase") == "Complete" and each.replicas and (claimed or is_current):
                 # It has never seen a pod on another template, or a late watch hides a scale-up from it.
                 late = history.deaf_until > self.now and history.reshaped > self.now - 6
                 made_anew = target["uid"] not in [earlier["uid"] for earlier in old.get("targets", ())]
                 if ((each in history.taken_over or made_anew) and "release" not in old) or late:
                     history.complete[each].add(image)
                 self.require("exposure", image in history.complete[each], f"Complete, but {image} has not earned it")
-                if "release" in old and (target["uid"], target["observedGeneration"]) == (each.uid, each.generation):
+                if "release" in old and is_current:
                     history.completed(each, image)
 
     def _judge_scaling(self, old, new):

@@ -395,3 +395,15 @@ def test_a_canary_is_slow_to_start_at_a_timed_step():
         story.world.no_room.add("a-3")
         story.release("second")
         story.at(30)
+
+
+def test_a_deleted_rollout_puts_back_the_drained_pods_that_stop_a_scale_down():
+    spec = {"hooks": POD_HOOKS, "maxUnavailable": 2}
+    with timed_story_of({"a": 4}, ordered=True, nature={"drain_makes_unready": True}, **spec) as (story, pods):
+        story.release("second")
+        drained = set(story.at(11.5).stage.application.drained)
+        story.scale(2)
+        story.delete_the_rollout(1)
+        story.at(30)
+        left = {"a-2", "a-3"} & pods.keys()
+    assert (drained, left) == ({"a-2", "a-3"}, set())
