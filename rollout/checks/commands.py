@@ -83,7 +83,7 @@ class Commands:
             except Failure as failure:
                 raise Failure(failure.fault, f"{failure}, and the command still runs there") from None
             if attempt.subject.acts:
-                await _require_same(self._client, pod)
+                await require_same(self._client, pod)
             try:
                 async with attempt.timed():
                     running = await held.enter_async_context(start)
@@ -131,10 +131,10 @@ def container_of(command: Exec, pod: Pod) -> str:
     return name
 
 
-async def _require_same(client: Client, pod: Pod) -> None:
-    """An exec takes no UID, so this is read last of all, and a pod on its way out counts as gone.
+async def require_same(client: Client, pod: Pod) -> None:
+    """An exec takes no UID, and another pod may get the same address. So an action reads this last of all.
 
-    A gate does without: a new pod voids its result.
+    A pod on its way out counts as gone. A gate does without: a new pod voids its result.
     """
     selector = {"fieldSelector": f"metadata.name={pod.metadata.name}"}
     found, _ = await list_all(client, PODS.path(pod.metadata.namespace), Object, selector)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from rollout.checks import expect, http, jobs, prometheus, verdicts
 from rollout.checks.answers import HOOK_TIMEOUT, Answer, Failure, Subject, pod_variables
-from rollout.checks.commands import Commands
+from rollout.checks.commands import Commands, require_same
 from rollout.checks.inspection import Inspector
 from rollout.checks.limits import Attempt, Limits, abandon
 from rollout.checks.objects import Objects
@@ -156,6 +156,8 @@ class Prober:
                 await self._commands.ask(probe, stdin, attempt)
             case Http():
                 login = await self.secrets.login(attempt.subject.namespace, probe)
+                if attempt.subject.acts and attempt.subject.pod:
+                    await require_same(self.client, attempt.subject.pod)
                 if attempt.subject.acts and not self.client.may_write():  # The client guards commands and Jobs.
                     raise NotLeader("This process no longer holds the Lease")
                 await http.ask(self._sessions, self._reach, probe, login, attempt)

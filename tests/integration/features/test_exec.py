@@ -195,15 +195,16 @@ def test_a_hand_over_knows_the_leader_and_the_candidate_wherever_it_runs(scene, 
     assert [(call.pod, call.arguments) for call in programs.calls] == [(pod, told)]
 
 
-def test_a_hook_does_not_run_in_the_successor_of_its_pod(scene, programs, probing):
+def test_a_hook_does_not_run_in_the_successor_of_its_pod(scene, programs, app, probing):
     old = probing.pods()[0]
     scene.tell_pod("db-0", stop_seconds="inf")
     scene.api.delete("Pod", "db-0")
     assert probing.hook(old, exec=RUN).message == "the pod is gone"
     scene.tell_pod("db-0", stop_seconds=0)
     eventually(lambda: scene.wait_pod("db-0", ready=True)["metadata"]["uid"] != old.metadata.uid)
-    assert probing.hook(old, exec=RUN) == Result(False, "the pod is gone", inconclusive=True)
-    assert programs.calls == []
+    for action in ({"exec": RUN}, {"http": app.http()}):
+        assert probing.hook(old, **action) == Result(False, "the pod is gone", inconclusive=True)
+    assert (programs.calls, app.calls) == ([], [])
 
 
 def test_without_the_lease_no_command_runs_and_no_hook_is_sent(scene, programs, app, probing):
