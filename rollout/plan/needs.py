@@ -39,7 +39,9 @@ def questions(situation: Situation, choice: Choice) -> Iterator[Check]:
         return
     # A pod that is out may have led, which keeps the leaders of other shards waiting.
     stricken = {shards.of(m.name) for m in obs.unavailable if m.name not in records or not records[m.name].uid}
-    yield from _lookups(situation, [EVERY] if idle else stricken if choice.asks else ())
+    # A leader that nobody has seen would pass for a follower once it stops answering.
+    unseen = shards.members.keys() - {EVERY, *map(shards.of, situation.led)}
+    yield from _lookups(situation, [EVERY] if idle else unseen | stricken if choice.asks else unseen)
     if shards.changed:  # Its shard's keys are forgotten, so nothing would expose a new pod's false one yet.
         return
     # If a successor reports another key, its whole shard may have got a new one.

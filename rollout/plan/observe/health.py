@@ -109,7 +109,8 @@ def assess(
             part = Health()
             if spec.order.last:
                 _look_up(asking, spec.order.last, part, epoch)
-            _ask_gates(asking, own if shard else [], part, part, epoch)
+            # A pod with no key meets the gates of every shard. While no pod has one, all are taken for one shard.
+            _ask_gates(asking, own if shard or len(obs.shards.members) == 1 else [], part, part, epoch)
         whole.alone[shard] = ((epoch, dict(asking.records)), part)
     parts = {shard: part for shard, (_, part) in whole.alone.items()}
     whole.add(parts.values())

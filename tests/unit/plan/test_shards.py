@@ -454,3 +454,17 @@ def test_a_gate_on_all_leaders_names_the_shard_that_has_none_and_has_its_keys_as
     assert "the leader is unknown among db-2, db-3" in board.status.evictions[0].message
     board.wait(31)
     assert {"db-2", "db-3"} <= {*asked(board, ShardCheck)}
+
+
+def test_a_shards_gate_holds_an_unready_pod_while_no_pod_tells_its_key():
+    board = Board("A A:unready", keys="x x", gates=IN_SYNC)
+    board.keys, board.answers["in-sync"] = dict.fromkeys(board.keys, UNREACHED), FAIL
+    assert (board.removes(), board.status.reason) == ([], "GateFailed")
+    del board.answers["in-sync"]
+    assert board.removes() == ["db-1"]
+
+
+def test_the_leader_of_every_shard_is_seen_when_a_rollout_is_made_at_a_step():
+    board = Board("A A A B", keys="x x y y", order=handing_over(), leader="db-0 db-3", steps=[{"pods": 1}])
+    board.plan()
+    assert set(board.status.leadership.leaders) == {board.pods[name]["uid"] for name in board.leaders}
