@@ -135,7 +135,7 @@ _REFEREE = {
     ),
     "referee-stale-witness": Mutation(
         "rollout/plan/choose/leave.py",
-        '"unknown" if stale else earlier.generations',
+        "UNKNOWN_GENERATIONS if stale else earlier.generations",
         "earlier.generations",
         _story("a_gate_closes_during_a_long_hook_that_makes_the_pod_unready"),
     ),
