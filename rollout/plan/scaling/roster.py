@@ -87,35 +87,37 @@ class Roster:
             return self._begin(entry.pod, JOINING) if outside else None
         if is_stopped(target.statefulset):
             return replace(entry, stopped=True)
+        # A hook that is under way ends first, so that the one that undoes it comes after it.
         under_way = run is not None and (result is None or result.retrying)
-        return self._move(replace(entry, stopped=False), target, under_way=under_way)
+        move = self._move_joining if entry.state is JOINING else self._move_leaving
+        return move(replace(entry, stopped=False), target, under_way=under_way)
 
-    def _move(self, entry: Scaling, target: TargetSet, *, under_way: bool) -> Scaling | None:
-        """A hook that is `under_way` ends first, so that the one that undoes it comes after it."""
-        obs, wanted, there = self._obs, entry.pod in target.members, entry.pod in target.leaving
-        is_same = obs.member(entry.pod).uid == entry.uid
-        if there and not is_same and entry.state is not JOINING:  # It was scaled up and down again while nobody looked.
-            unjoined = bool(obs.spec.hooks.after_scale_up) and (entry.unjoined or entry.state is not SURPLUS)
-            return entry if under_way and entry.state is LEFT else self._begin(entry.pod, SURPLUS, unjoined=unjoined)
-        if entry.state is LEFT and entry.uid and is_same:  # It has started after all, or is wanted again.
-            return entry if under_way else None
-        if entry.state is LEFT or (entry.state is PREPARED and not is_same):
-            return self._left(entry)
-        if wanted and entry.state is not JOINING:
-            undone = entry.run or entry.unjoined or entry.state is LOST
-            return entry if under_way else self._begin(entry.pod, JOINING) if undone else None
-        if entry.state is LOST:
-            return self._unless_confirmed(entry)
-        if entry.state is not JOINING:
-            return entry if there else self._gone(entry)
-        if wanted or under_way:
+    def _move_joining(self, entry: Scaling, target: TargetSet, *, under_way: bool) -> Scaling | None:
+        if entry.pod in target.members or under_way:
             return entry
+        obs, there = self._obs, entry.pod in target.leaving
         may_have_run = entry.ordinal in self._members[target.name] or not target.known.uid
         if there or (obs.spec.protect.scale_down and may_have_run):
             entry = self._begin(entry.pod, SURPLUS, unjoined=hooks.owed(obs, entry) is not None)
             return entry if there else self._gone(entry)
         # A hook may have announced a pod that never ran.
         return self._left(entry) if entry.run and obs.spec.protect.scale_down else None
+
+    def _move_leaving(self, entry: Scaling, target: TargetSet, *, under_way: bool) -> Scaling | None:
+        obs, there, is_same = self._obs, entry.pod in target.leaving, self._obs.member(entry.pod).uid == entry.uid
+        if there and not is_same:  # It was scaled up and down again while nobody looked.
+            unjoined = bool(obs.spec.hooks.after_scale_up) and (entry.unjoined or entry.state is not SURPLUS)
+            return entry if under_way and entry.state is LEFT else self._begin(entry.pod, SURPLUS, unjoined=unjoined)
+        if entry.state is LEFT and entry.uid and is_same:  # It has started after all, or is wanted again.
+            return entry if under_way else None
+        if entry.state is LEFT or (entry.state is PREPARED and not is_same):
+            return self._left(entry)
+        if entry.pod in target.members:
+            undone = entry.run or entry.unjoined or entry.state is LOST
+            return entry if under_way else self._begin(entry.pod, JOINING) if undone else None
+        if entry.state is LOST:
+            return self._unless_confirmed(entry)
+        return entry if there else self._gone(entry)
 
     def _unless_confirmed(self, lost: Scaling) -> Scaling | None:
         obs = self._obs
