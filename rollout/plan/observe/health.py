@@ -58,8 +58,10 @@ class Health:
     passed_at: datetime | None = None
     checks: list[GateCheck | LeaderCheck] = field(default_factory=list)
     shards: dict[str, "Health"] = field(default_factory=dict)
-    alone: dict[str, tuple[object, "Health"]] = field(default_factory=dict)
-    """Each shard without the gates of the whole application, after all that this rests on."""
+    alone: dict[str, "Health"] = field(default_factory=dict)
+    """Each shard without the gates of the whole application."""
+    basis: "_Asking | None" = None
+    """Of such a shard, all that it rests on."""
 
     def of(self, shard: str) -> "Health":
         """A pod that may be in any shard is judged by all of them."""
@@ -77,10 +79,8 @@ class Health:
             self.leaders, self.unanswered = self.leaders | part.leaders, self.unanswered | part.unanswered
             self.strangers |= part.strangers
             self.lookup_pending |= part.lookup_pending
-            self.no_leader, self.gates_pending = (
-                self.no_leader or part.no_leader,
-                self.gates_pending or part.gates_pending,
-            )
+            self.no_leader = self.no_leader or part.no_leader
+            self.gates_pending = self.gates_pending or part.gates_pending
             self.failures += part.failures
             self.passed |= part.passed
             self.passed_at = max(filter(None, (self.passed_at, part.passed_at)), default=None)
@@ -95,35 +95,21 @@ def assess(
     earlier: Health | None = None,
 ) -> Health:
     """`earlier` is of the same `obs`. A shard whose records are as they were then is not worked out again."""
-    spec, whole, common = obs.spec, Health(), Health()
+    spec, whole = obs.spec, Health()
     if spec.order.last is None and not spec.gates:
         return whole
     # What is asked at leisure during a wait does not count for the removal after it.
     interval, hooks_done = pace(obs, records, release), release_hooks.before_done if release_hooks else ()
-    own, known = [gate for gate in spec.gates if gate.scope == "Shard"], earlier.alone if earlier else {}
     for shard, members in obs.shards.members.items():
-        asking = _Asking(obs, members, obs.shards.among(records, shard), interval)
         epoch = (shard, obs.epochs[shard], interval, hooks_done)
-        basis, part = known.get(shard, (None, whole))
-        if basis != (epoch, asking.records):
-            part = Health()
-            if spec.order.last:
-                _look_up(asking, spec.order.last, part, epoch)
-            # A pod with no key meets the gates of every shard. While no pod has one, all are taken for one shard.
-            _ask_gates(asking, own if shard or len(obs.shards.members) == 1 else [], part, part, epoch)
-        whole.alone[shard] = ((epoch, dict(asking.records)), part)
-    parts = {shard: part for shard, (_, part) in whole.alone.items()}
-    whole.add(parts.values())
-    whole.passed = whole.passed.intersection(*(part.passed for shard, part in parts.items() if shard))
+        asking = _Asking(obs, members, dict(obs.shards.among(records, shard)), interval, epoch)
+        known = earlier.alone.get(shard) if earlier else None
+        whole.alone[shard] = known if known and known.basis == asking else _assess_shard(asking, shard)
+    whole.add(whole.alone.values())
+    whole.passed = whole.passed.intersection(*(part.passed for shard, part in whole.alone.items() if shard))
     shared, epoch_of_all = [gate for gate in spec.gates if gate.scope == "All"], hash(tuple(obs.epochs.values()))
-    # A gate that asks the leaders of all shards has no answer while one of them has none.
-    lacking = (part for shard, part in parts.items() if shard and not (part.elected or obs.shards.dissolves(shard)))
-    roles = next((replace(whole, leaders=frozenset(), no_leader=part.no_leader) for part in lacking), whole)
-    _ask_gates(
-        _Asking(obs, obs.members, records, interval), shared, roles, common, (epoch_of_all, interval, hooks_done)
-    )
-    if spec.shards and any(gate.asks_all_leaders for gate in shared):
-        common.checks += [check for check in whole.checks if isinstance(check, LeaderCheck)]
+    asking = _Asking(obs, obs.members, records, interval, (epoch_of_all, interval, hooks_done))
+    common = _assess_shared(asking, shared, whole)
 
     def finished(health: Health) -> Health:
         if shared:
@@ -133,7 +119,7 @@ def assess(
             return replace(health, gates_pending=_checking(obs, obs.members, records, spec.gates[0]))
         return health
 
-    whole.shards = {shard: finished(part) for shard, part in parts.items()}
+    whole.shards = {shard: finished(part) for shard, part in whole.alone.items()}
     return finished(whole)
 
 
@@ -154,10 +140,32 @@ class _Asking(NamedTuple):
     members: list[Member]
     records: Records
     interval: float
+    epoch: object
 
 
-def _look_up(asking: _Asking, last: Last, health: Health, epoch: object) -> None:
-    obs, members, records, interval = asking
+def _assess_shard(asking: _Asking, shard: str) -> Health:
+    spec, health = asking.obs.spec, Health(basis=asking)
+    if spec.order.last:
+        _look_up(asking, spec.order.last, health)
+    # A pod with no key meets the gates of every shard. While no pod has one, all are taken for one shard.
+    if shard or len(asking.obs.shards.members) == 1:
+        _ask_gates(asking, [gate for gate in spec.gates if gate.scope == "Shard"], roles=health, health=health)
+    return health
+
+
+def _assess_shared(asking: _Asking, gates: list[Gate], whole: Health) -> Health:
+    """A gate that asks the leaders of all shards has no answer while one of them has none."""
+    obs, health = asking.obs, Health()
+    lacking = (part for key, part in whole.alone.items() if key and not (part.elected or obs.shards.dissolves(key)))
+    roles = next((replace(whole, leaders=frozenset(), no_leader=part.no_leader) for part in lacking), whole)
+    _ask_gates(asking, gates, roles, health)
+    if obs.spec.shards and any(gate.asks_all_leaders for gate in gates):
+        health.checks += [check for check in whole.checks if isinstance(check, LeaderCheck)]
+    return health
+
+
+def _look_up(asking: _Asking, last: Last, health: Health) -> None:
+    obs, members, records, interval, epoch = asking
     pods = tuple(member.pod for member in asked_who_leads(members) if member.pod)
     # A hook or an attempt at a hand-over may have moved leadership.
     attempts = (each.attempt for record in records.values() if (each := handover.of(record)))
@@ -175,9 +183,8 @@ def _look_up(asking: _Asking, last: Last, health: Health, epoch: object) -> None
     inside = frozenset(name for name in result.leaders if not obs.roster.is_outside(name))
     health.leaders = result.leaders if obs.leadership.lacks_one(len(inside)) else inside
     health.strangers = frozenset(n for n in health.leaders if n in obs.shards.strays and n in obs.shards.unsure)
-    health.unanswered = result.failed | {
-        m.name for m in members if not (m.available or m.name in asked or last.selector)
-    }
+    unasked = {m.name for m in members if not (m.available or m.name in asked or last.selector)}
+    health.unanswered = result.failed | unasked
     names = tuple(member.name for member in members) if obs.spec.shards else ()
     health.no_leader = Hold("leader-unknown", "", names, str(last.selector or ""), result.message, rule="leader-last")
     in_service = (n for n in result.failed if not (out_of_service(records.get(n)) or n in obs.roster.emptied))
@@ -199,8 +206,8 @@ def by_label(last: Last, members: Sequence[Member]) -> Result:
     return Result(True, leaders=frozenset(leaders))
 
 
-def _ask_gates(asking: _Asking, gates: list[Gate], roles: Health, health: Health, epoch: object) -> None:
-    obs, everyone, records, interval = asking
+def _ask_gates(asking: _Asking, gates: list[Gate], roles: Health, health: Health) -> None:
+    obs, everyone, records, interval, epoch = asking
     if gates and hooks.unsettled(obs, records):
         health.gates_pending = Hold("hooks", rule="hooks")
         return
@@ -217,10 +224,8 @@ def _ask_gates(asking: _Asking, gates: list[Gate], roles: Health, health: Health
             continue  # Nobody takes over a shard that goes.
         elif answer is None:
             pods = tuple(member.pod for member in asked if member.pod)
-            check = GateCheck(
-                ("gate", gate.name, epoch, obs.roster.acts, hash(names)), gate, pods, len(everyone), interval
-            )
-            health.checks.append(check)
+            key = ("gate", gate.name, epoch, obs.roster.acts, hash(names))
+            health.checks.append(check := GateCheck(key, gate, pods, len(everyone), interval))
             answer = obs.result(check)
         health.passed_at = max(filter(None, (health.passed_at, answer.at if answer else None)), default=None)
         if answer is None:
