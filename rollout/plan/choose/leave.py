@@ -101,10 +101,10 @@ def without_grant(record: Record) -> Record:
 
 
 def withdraw_all(obs: Observation, records: phases.Records) -> phases.Records:
-    return {name: left for name, record in records.items() if (left := _withdraw(obs, record))}
+    return {name: left for name, record in records.items() if (left := withdraw(obs, record))}
 
 
-def _withdraw(obs: Observation, record: Record) -> Record | None:
+def withdraw(obs: Observation, record: Record) -> Record | None:
     """The pod stays. A hand-over or hook that is under way ends first, so that afterPod comes after it."""
     if not isinstance(record, Leaving) or handover.in_progress(record):
         return record

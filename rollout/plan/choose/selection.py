@@ -18,7 +18,7 @@ from rollout.plan.holds import AWAITING_ANSWER, Hold
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
 from rollout.plan.replacement import clocks, handover
-from rollout.plan.replacement.phases import Draining, HandingOver, Leaving, Record, Removing, out_of_service
+from rollout.plan.replacement.phases import Draining, Leaving, Record, Removing, out_of_service
 from rollout.plan.scaling import hooks as scaling_hooks
 from rollout.plan.scaling import turns
 from rollout.plan.snapshot import Removal
@@ -143,8 +143,8 @@ class _Chooser:
 
     def _under_way(self, pod: Facts) -> Hold | None:
         """What nothing can take back any more."""
-        if isinstance(pod.record, HandingOver) and pod.record.handover and handover.in_progress(pod.record):
-            return handover.hold(self._obs, pod.name, pod.record.handover)
+        if attempt := handover.in_progress(pod.record):
+            return handover.hold(self._obs, pod.name, attempt)
         overridden = pod.record and pod.record.cause is Cause.OVERRIDE and pod.cause is not Cause.OVERRIDE
         if isinstance(pod.record, Leaving) and pod.record.drained and (pod.member.surplus or overridden):
             return Hold("starts-over", pod.name)  # afterPod undoes what beforePod did for another purpose.
@@ -190,9 +190,8 @@ class _Chooser:
         choice = self._choice
         for name in (each for each in self._staying_chosen if self._situation.facts(each).may_vote):
             choice.records[name] = replace(choice.records[name], led=True)  # It may have come to lead while it waits.
-        withdrawn = {name: record for name, record in choice.records.items() if name not in self._staying_chosen}
-        left = leave.withdraw_all(self._obs, withdrawn)
-        choice.records = {n: left.get(n, r) for n, r in choice.records.items() if n in left or n not in withdrawn}
+        left = (r if n in self._staying_chosen else leave.withdraw(self._obs, r) for n, r in choice.records.items())
+        choice.records = {record.pod: record for record in left if record}
         choice.queue, choice.removals = queue, choice.removals + _surplus(self._obs)
         choice.moving = sum(self._situation.facts(n).moves for n, r in choice.records.items() if isinstance(r, Leaving))
         return choice

@@ -110,25 +110,26 @@ class Situation:
 
         # How far its replacement has come.
         unready_at_birth, removed = bool(pod and never_ready(pod)), isinstance(record, Successor) and bool(record.uid)
-        ours = never_done(record) not in (None, Cause.EXTERNAL)
+        unfinished = never_done(record)
+        ours = unfinished not in (None, Cause.EXTERNAL)
         newborn = unready_at_birth and ours
         back = isinstance(record, Successor) and record.successor and not (unsure or hooks.owed(obs, record))
         unproven = (member.updated and unready_at_birth) or (removed and not back)
         on_its_way = name in self.admitted or isinstance(record, Leaving | Undraining)
         emptied, last_of_shard = name in obs.roster.emptied, member.surplus and obs.shards.dissolves(shard)
         away = pod is None or member.down or member.never_started or unproven or on_its_way or emptied
-        cause = self._cause_of(member, record, newborn=newborn and name not in self.led)
+        cause = self._cause_of(member, unfinished, newborn=newborn and name not in self.led)
 
         # Its role.
         no_leader = next(filter(None, map(self.no_leader, shards)), None)
         follows = not (health.lookup_pending or name in health.unanswered or name in health.leaders)
         may_lead = name in health.leaders or (no_leader is not None and len(obs.members) > 1)
-        heir = bool(record and record.led and never_done(record))
+        heir = bool(record and record.led and unfinished)
         may_vote = name in self.led or heir or not (removed or no_leader is None or follows)
         # Nobody takes over a shard that goes. A member that has left its application may take itself for a leader.
         outside = last_of_shard or (emptied and self._a_leader_stays(member, health))
         led = name in self.led and not outside
-        needs_replacing = ours or member.never_started or (member.rejected and never_done(record))
+        needs_replacing = ours or member.never_started or (member.rejected and unfinished)
         in_the_way = (away and needs_replacing) or handover.of(record) or (target and target.statefulset.ordered)
 
         # Its faults.
@@ -178,14 +179,14 @@ class Situation:
     def _a_leader_stays(self, member: Member, health: Health) -> bool:
         return any(not each.surplus and each.name in health.leaders for each in self._election(member))
 
-    def _cause_of(self, member: Member, record: Record | None, *, newborn: bool) -> Cause:
+    def _cause_of(self, member: Member, unfinished: Cause | None, *, newborn: bool) -> Cause:
         obs = self.obs
         if member.surplus:
             return Cause.SCALE_DOWN
         if member.name in obs.overrides:
             return Cause.OVERRIDE
         # After a drain it may be outdated on purpose: protect.revisions has given it its old template.
-        fix = newborn and member.outdated and (member.rejected or never_done(record) is not Cause.EVICTION)
+        fix = newborn and member.outdated and (member.rejected or unfinished is not Cause.EVICTION)
         # A fix takes the pod sooner than a drain could, whose gates may be failing over the rejected revision.
         if member.name in obs.evictions and not (fix and member.rejected and not (obs.spec.paused or self.failure)):
             return Cause.EVICTION

@@ -49,7 +49,7 @@ def going_on(obs: Observation, choice: Choice, evidence: Mapping[str, Evidence],
 
 def of_record(obs: Observation, record: Record) -> Hold | None:
     member, target = obs.member(record.pod), obs.sets.get(record.statefulset)
-    if (status := handover.of(record)) and handover.in_progress(record):
+    if status := handover.in_progress(record):
         return handover.hold(obs, record.pod, status)
     if isinstance(record, Removing) and record.cause is Cause.EVICTION:
         return Hold("granted", member.name)

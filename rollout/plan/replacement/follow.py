@@ -33,7 +33,7 @@ def _follow(obs: Observation, record: Record) -> Record | None:
         record = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
     if isinstance(record, Leaving) and record.drained:
         record = replace(record, drained_at=None if hooks.due(obs, record) else record.drained_at or obs.now)
-    if handover.in_progress(record) and (attempt := handover.of(record)) and not handover.action(obs, record):
+    if (attempt := handover.in_progress(record)) and not handover.action(obs, record):
         record = replace(record, handover=replace(attempt, cut_off=True))  # To send it again would be a new step.
     # A scale-down may yet be undone.
     if target is not None and record.pod not in target.members and not member.surplus:

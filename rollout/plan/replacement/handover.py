@@ -30,9 +30,9 @@ def of(record: Record | None) -> HandoverStatus | None:
     return record.handover if isinstance(record, Leaving) else None
 
 
-def in_progress(record: Record | None) -> bool:
+def in_progress(record: Record | None) -> HandoverStatus | None:
     status = record.handover if isinstance(record, HandingOver) else None
-    return status is not None and not (status.moved_at or status.failed_at)
+    return status if status and not (status.moved_at or status.failed_at) else None
 
 
 def gated_until(obs: Observation, record: Record | None) -> datetime | None:
@@ -54,8 +54,8 @@ def circumstances(obs: Observation, pod: str) -> tuple[str, str]:
 
 def action(obs: Observation, record: Record | None) -> HandoverRun | None:
     """An earlier controller's command may still be at work, so it is waited for and not repeated. A Job is found."""
-    spec, status = configured(obs), of(record)
-    if spec is None or record is None or status is None or status.cut_off or not in_progress(record):
+    spec, status = configured(obs), in_progress(record)
+    if spec is None or record is None or status is None or status.cut_off:
         return None
     leader, heir = obs.member(record.pod).pod, obs.member(status.candidate).pod
     if leader is None or heir is None or status.candidate_uid not in ("", heir.metadata.uid):
