@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from rollout.model.resource import Rollout
 from rollout.model.upgrade import gave_way
-from rollout.model.workloads import StatefulSet
 from rollout.plan.holds import Hold
 from rollout.plan.observe.history import revision_check, unknown_revisions
 from rollout.plan.observe.observation import Observation
@@ -20,15 +19,10 @@ def obstacle(obs: Observation) -> Hold | None:
 
 def conflict(snapshot: Snapshot) -> Hold | None:
     rollout = snapshot.rollout
-    for rival in snapshot.rivals:
-        if _seniority(rival) < _seniority(rollout) and (shared := _shared_set(snapshot, rival)):
+    for rival in (each for each in snapshot.rivals if _seniority(each) < _seniority(rollout)):
+        if shared := next((s for s in snapshot.sets if rollout.target.selects(s) and rival.target.selects(s)), None):
             return Hold("conflict", others=(rival.metadata.name,), name=shared.metadata.name)
     return None
-
-
-def _shared_set(snapshot: Snapshot, rival: Rollout) -> StatefulSet | None:
-    own, other = snapshot.rollout.target, rival.target
-    return next((s for s in snapshot.sets if own.selects(s) and other.selects(s)), None)
 
 
 def _seniority(rollout: Rollout) -> tuple[datetime, bool, str]:

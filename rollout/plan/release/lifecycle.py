@@ -112,7 +112,7 @@ def _count_starts(obs: Observation, member: Member, release: Release, records: R
     if member.ordinal not in seen_updated(target):
         return True
     ready_since = readiness_since(member.pod) if member.pod and member.available else None
-    return bool(new_restarts(obs, member, release) and ready_since and obs.now >= ready_since + obs.deadline)
+    return bool(new_restarts(member, release) and ready_since and obs.now >= ready_since + obs.deadline)
 
 
 def _restart_counts(release: Release, members: Iterable[Member]) -> dict[str, int]:

@@ -46,7 +46,7 @@ class Evidence(NamedTuple):
 
 def weigh(obs: Observation, record: Successor, records: Records, release: Release | None, health: Health) -> Evidence:
     member = obs.member(record.pod)
-    if release and record.cause is Cause.RELAPSE and (count := new_restarts(obs, member, release)):
+    if release and record.cause is Cause.RELAPSE and (count := new_restarts(member, release)):
         return Evidence(Finding.RESTARTING, Hold("restarted", numbers=(count,)))
     if not member.available:
         evidence = _unavailable(obs, record, records, release)
@@ -74,7 +74,7 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
     return evidence
 
 
-def new_restarts(obs: Observation, member: Member, release: Release) -> int:
+def new_restarts(member: Member, release: Release) -> int:
     """How often a pod that was done has restarted since, if that is often enough to fail the release."""
     if member.pod is None or not (member.pod.status.container_statuses and member.on_trial):
         return 0

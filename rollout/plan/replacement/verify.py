@@ -29,7 +29,7 @@ def await_others(obs: Observation, records: Records, release: Release, health: H
     found = dict(records)
     for target in obs.changed:
         missing = [member for member in target.unavailable if member.pod is None and not member.withheld]
-        sick = [m for m in target.updated if not m.available or m.name in failing or new_restarts(obs, m, release)]
+        sick = [m for m in target.updated if not m.available or m.name in failing or new_restarts(m, release)]
         sick = [member for member in sick if not obs.standbys.doubt(member.name)]
         for member in (each for each in (*missing, *sick) if each.name not in records):
             found[member.name] = lost = Starting(
