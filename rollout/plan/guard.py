@@ -97,11 +97,8 @@ def leader(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) 
     last, health = situation.obs.spec.order.last, pod.health
     if last is None or health.lookup_pending:
         return LOOKING_UP if last else None
-    if (
-        pod.may_vote
-        and (pod.led or pod.serving or pod.last_of_shard)
-        and (hold := _leaders_in_turn(pod, batch, hands_over=hands_over))
-    ):
+    takes_turns = pod.may_vote and (pod.led or pod.serving or pod.last_of_shard)
+    if takes_turns and (hold := _leaders_in_turn(pod, batch, hands_over=hands_over)):
         return hold
     unready_follower = pod.follows and not pod.serving and not pod.led
     if _alone(pod, situation, batch) or unready_follower or (pod.member.rejected and pod.long_silent):

@@ -99,12 +99,8 @@ def lookup(situation: Situation, records: Records, owed: ReleaseHooks | None, sc
 
 
 def _lookups(situation: Situation, shards: Iterable[str]) -> list[LeaderCheck]:
-    return [
-        check
-        for shard in sorted(shards)
-        for check in situation.health.of(shard).checks
-        if isinstance(check, LeaderCheck)
-    ]
+    checks = (check for shard in sorted(shards) for check in situation.health.of(shard).checks)
+    return [check for check in checks if isinstance(check, LeaderCheck)]
 
 
 def hook_runs(obs: Observation, records: Records, owed: ReleaseHooks | None, scaling: Entries) -> list[HookRun]:

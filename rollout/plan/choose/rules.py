@@ -109,9 +109,8 @@ def standbys_below(pod: Facts, situation: Situation, batch: Batch) -> Hold | Non
     """OrderedReady recreates no pod above a standby, unless that turns Ready: it has led, or is the only heir."""
     obs, target = situation.obs, situation.obs.sets[pod.set]
     members = target.members.values() if target.statefulset.ordered and obs.spec.standby else ()
-    lower = tuple(
-        m.name for m in members if m.stands_by and m.ordinal < pod.member.ordinal and m.name not in situation.led
-    )
+    standbys = (member for member in members if member.stands_by and member.name not in situation.led)
+    lower = tuple(member.name for member in standbys if member.ordinal < pod.member.ordinal)
     active = pod.serving and not pod.member.stands_by and not (obs.spec.order.last and pod.follows)
     heir = active and len(lower) == 1 and obs.shards.together(pod.name, lower[0])
     return Hold("behind-standby", pod.name, lower) if lower and not heir else None
@@ -122,9 +121,8 @@ def ordered_ready(pod: Facts, situation: Situation, batch: Batch) -> Hold | None
     out = [situation.facts(member.name) for member in target.unavailable] if target.statefulset.ordered else []
     # A lower pod that goes in this batch comes back first. So does one that is unready only from its beforePod hooks.
     goes = {e.name for e in out if e.serving and isinstance(e.record, Leaving) and e.cause is not Cause.EVICTION}
-    lower = (
-        e for e in out if e.member.ordinal < pod.member.ordinal and not (e.unready_from_our_hook or e.name in goes)
-    )
+    lower = (each for each in out if each.member.ordinal < pod.member.ordinal)
+    lower = (each for each in lower if not (each.unready_from_our_hook or each.name in goes))
     lower = (each for each in lower if pod.serving or each.name not in batch.pods)
     earlier = (e for e in out if e.removed and e.name not in batch.pods and not isinstance(e.record, Stranded))
     return behind(pod, lower, "ordinal", "") or behind(pod, earlier if pod.serving else (), "batches", "")
@@ -155,9 +153,11 @@ def before_release(pod: Facts, situation: Situation, batch: Batch) -> Hold | Non
 def handover(pod: Facts, situation: Situation, batch: Batch) -> Hold | None:
     """It holds a leader between two attempts, and any pod until it is known whether it leads, and in which shard."""
     if handovers.configured(situation.obs):
+        if pod.health.lookup_pending:
+            return LOOKING_UP
         doubts = filter(None, map(situation.obs.shards.doubt, situation.keys_needed(pod) if pod.leads else ()))
-        if pod.health.lookup_pending or (doubt := next((d for d in doubts if d.why == "shard-pending"), None)):
-            return LOOKING_UP if pod.health.lookup_pending else doubt
+        if doubt := next((each for each in doubts if each.why == "shard-pending"), None):
+            return doubt
     latest = situation.leadership.handovers.get(pod.member.uid)
     hold = latest and pod.leads and pod.cause is not Cause.OVERRIDE and handovers.hold(situation.obs, pod.name, latest)
     return hold if hold and hold.until and situation.obs.now < hold.until else None

@@ -97,12 +97,8 @@ class _Chooser:
 
     def in_turn(self, names: list[str]) -> Hold | None:
         """Chosen pods are seen through before more are chosen, so that none is out of service for long."""
-        chosen = list(takewhile(self.is_chosen, names))
-        if (
-            not chosen
-            and any(map(self.is_chosen, names))
-            and not (first := self._situation.facts(names[0])).health.lookup_pending
-        ):
+        chosen, first = list(takewhile(self.is_chosen, names)), self._situation.facts(names[0])
+        if not chosen and any(map(self.is_chosen, names)) and not first.health.lookup_pending:
             self._choice.asks.add(first.shard)
             return Hold("hooks")  # A chosen pod is no longer first, and is put back in service before any goes.
         for position, name in enumerate(chosen or names):

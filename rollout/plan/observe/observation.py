@@ -209,11 +209,8 @@ def read_spec(rollout: Rollout, expect_problem: str = "") -> tuple[Spec, Hold | 
         return parse_spec(rollout.spec, expect_problem), None
     except InvalidSpec as error:
         invalid = Hold("invalid-spec", detail=str(error))
-    kept = {
-        name: each
-        for name, each in rollout.spec.items()
-        if name in ("hooks", "onFailure", "protect", "shards", "standby")
-    }
+    needed = ("hooks", "onFailure", "protect", "shards", "standby")
+    kept = {name: each for name, each in rollout.spec.items() if name in needed}
     with suppress(ValueError):
         kept["soak"] = format_duration(parse_duration(str(rollout.spec.get("soak"))))
     try:

@@ -100,12 +100,9 @@ class ShardMap:
     def check(self, member: Member, interval: float = 1.0) -> ShardCheck | None:
         """The known shard is in the check's key, so that the answer which told it is not reused to confirm it."""
         spec, pod = self._spec, member.pod
-        if (
-            spec is None
-            or pod is None
-            or ((spec.exec or spec.http) and not member.runs)
-            or self._obs.roster.is_joining(member.name)
-        ):
+        if spec is None or pod is None or self._obs.roster.is_joining(member.name):
+            return None
+        if (spec.exec or spec.http) and not member.runs:
             return None
         key = ("shard", self._source, pod.metadata.uid, self.of(member.name))
         return ShardCheck(key, spec, pod, len(self._obs.members), interval)

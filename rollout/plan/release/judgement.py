@@ -94,9 +94,8 @@ def pending_restores(obs: Observation) -> tuple[Rollback | None, list[Restore]]:
     if rollback is None or not rollback.generations:
         return rollback, []
     left: list[Restore] = []
-    generations = {
-        each.name: rollback.generations[each.name] for each in obs.absent if each.name in rollback.generations
-    }
+    absent = (each.name for each in obs.absent)
+    generations = {name: rollback.generations[name] for name in absent if name in rollback.generations}
     for target in obs.targets if obs.spec.on_failure == "Rollback" else ():
         metadata = target.statefulset.metadata
         allowed, generation = rollback.generations.get(target.name), metadata.generation

@@ -97,14 +97,13 @@ def render(decision: Decision) -> Plan:
     relied_on = spec.on_failure == "Rollback" or spec.steps or spec.protect.evictions or spec.protect.revisions
     relied_on = relied_on or spec.shards is not None or bool(decision.scaling)
     actions = filter(None, (handover.action(obs, record) for record in records))
+    checks = (*decision.checks, *obs.standbys.checks, *obs.roster.checks, *runs, *actions)
     hold = next((words.explain(obs, hold) for hold in choice.holds.values()), None)
     return Plan(
         status=with_explanation(status, told, obs.before, obs.now),
         removals=choice.removals,
         restores=decision.restores,
-        checks={
-            check.key: check for check in (*decision.checks, *obs.standbys.checks, *obs.roster.checks, *runs, *actions)
-        },
+        checks={check.key: check for check in checks},
         wake_at=obs.now if unfinished or withdrawn else min((t for t in moments if t and t > obs.now), default=None),
         write_ahead=bool(has_hooks or relied_on or handover.configured(obs) or any(g.is_whole for g in spec.gates)),
         has_hooks=has_hooks,
