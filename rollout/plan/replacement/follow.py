@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from rollout.model.progress import Cause
 from rollout.plan.observe.members import Member
 from rollout.plan.observe.observation import Observation
+from rollout.plan.observe.obstacles import lagging
 from rollout.plan.replacement import clocks, handover, hooks, phases
 from rollout.plan.replacement.phases import AfterHooks, Leaving, Record, Starting, Successor, Undraining, enter
 
@@ -29,7 +30,8 @@ def _follow(obs: Observation, record: Record) -> Record | None:
     member, target = obs.member(record.pod), obs.sets.get(record.statefulset)
     if isinstance(record, Leaving) and record.cause is Cause.SCALE_DOWN and member.uid != record.uid:
         return None  # It has no successor. The roster follows it from here.
-    if (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
+    unjudged = isinstance(record, phases.Draining) and lagging(obs)  # Its next hook would begin past the guard.
+    if not unjudged and (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
         record = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
     if isinstance(record, Leaving) and record.drained:
         record = replace(record, drained_at=None if hooks.due(obs, record) else record.drained_at or obs.now)

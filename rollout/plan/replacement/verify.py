@@ -60,7 +60,8 @@ def _with_latest_checks(obs: Observation, record: Record, health: Health) -> Rec
     """A check is a witness only if it passed until the pod went, and has never passed with its successor."""
     if isinstance(record, phases.Leaving) and health.failures:
         # A gate may have no answer during our own hand-over. The pass from before it is the one that the pod goes on.
-        failed = {failure.check for failure in health.failures if record.drained or not failure.inconclusive}
+        electing = handover.in_progress(record) or handover.gated_until(obs, record)
+        failed = {failure.check for failure in health.failures if not (electing and failure.inconclusive)}
         record = replace(record, passed_checks=tuple(check for check in record.passed_checks if check not in failed))
     if record.witnesses and obs.member(record.pod).ready:
         record = replace(record, witnesses=tuple(check for check in record.witnesses if check not in health.passed))

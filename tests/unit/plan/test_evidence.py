@@ -2,8 +2,8 @@
 
 import pytest
 
-from rollout.model.checks import HandoverRun
-from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, PASS, Board, fails_on
+from rollout.model.checks import HandoverRun, Result
+from tests.unit.plan.board import BY_HTTP, BY_LABEL, FAIL, GATES, HOOKS, HTTP, PASS, Board, fails_on
 from tests.unit.plan.test_evictions import Drained
 from tests.unit.plan.test_guard import failed_and_scaled_away, role_gate, scale, silent
 from tests.unit.plan.test_handover import attempts, handing_over, stuck
@@ -361,3 +361,33 @@ def test_the_way_back_stays_open_when_someone_else_deletes_a_failing_canary():
     board.plan()
     board.release("A")
     assert board.removes() == ["db-2"]
+
+
+def test_a_pass_from_before_a_hand_over_is_no_witness_after_minutes_with_no_answer():
+    board = Board(order=handing_over(), leader="db-0", gates=QUERY, onFailure="Rollback")
+    board.answers["handover"] = PASS
+    board.roll()
+    board.answers["green"], board.leaders = Result(False, "no data", inconclusive=True), {"db-1"}
+    for state in ("unready", ""):
+        board.turn("db-2", state)
+        board.wait(1)
+    board.wait(240)
+    override(board, "db-0")
+    assert board.replace() == ["db-0"]
+    board.answers["green"] = FAIL
+    board.plan()
+    assert (restored(board.wait(DEADLINE)), board.status.phase) == ({}, "Failed")
+
+
+@pytest.mark.parametrize(("paused", "then"), [(False, "flush db-2"), (True, "fill db-2")])
+def test_no_further_hook_begins_while_a_sets_status_lags(paused, then):
+    board = Board(hooks=HOOKS | {"beforePod": [*HOOKS["beforePod"], {"name": "flush", "http": HTTP}]})
+    board.answers["drain"] = None
+    board.plan()
+    board.sets["db"]["metadata"]["generation"] += 1
+    board.answers, board.spec["paused"] = {}, paused
+    board.plan()
+    assert board.hooks_run == ["drain db-2"]
+    board.sets["db"]["status"]["observedGeneration"] += 1
+    board.plan()
+    assert board.hooks_run == ["drain db-2", then]

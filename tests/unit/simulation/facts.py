@@ -141,6 +141,7 @@ def _has_pods_to_ask(history, pod, gate):
     names = {
         name for name, pod in members.items() if pod not in application.before_pod and name not in application.drained
     }
+    names -= {name for name in application.membership.emptied if not history.world.leads(name)}
     # The gate of a shard can ask only the pods that have joined, and have said that they are in it.
     joining = {name for name, entry in application.membership.entries.items() if entry["state"] == "Joining"}
     names &= application.keys.told.keys() - joining if question[1] else names
