@@ -3,6 +3,7 @@
 import asyncio
 
 from rollout.model.checks import Result
+from rollout.model.ordinals import parse_ordinals
 
 STAGES = ("beforeScaleDown", "afterScaleDown", "afterScaleUp")
 _DATA_MOVES_IN = 3
@@ -51,14 +52,16 @@ class Membership:
                 self.listed.add(name)
                 self.holding |= {name} - self.excluded.keys()
 
-    def first_sight(self, each):
+    def first_sight(self, each, target):
         """A new rollout knows nothing of what an earlier one did. A person has set the application right."""
         names = {f"{each.name}-{ordinal}" for ordinal in range(6)}
         for memory in (self.listed, self.holding, self.never_left):
             memory -= names
         self.world.outside -= names
         if "afterScaleUp" in self.hooks:
-            self.world.outside |= names - {*each.names} - self.world.pods.keys()
+            # The set may have been scaled again between that sight and the status write.
+            then = {f"{each.name}-{ordinal}" for ordinal in parse_ordinals(target["members"])}
+            self.world.outside |= names - {*each.names, *then, *self.world.pods}
         for name in names:
             self._take_in(name) if name not in self.world.outside else self.excluded.pop(name, None)
         self.world.publish()

@@ -354,7 +354,7 @@ class Referee:
         emptied, before = self.membership.emptied, {entry["pod"]: entry for entry in old.get("scaling", ())}
         seen = {t["name"] for key in ("targets", "absentTargets") for t in old.get(key, ()) if t.get("members")}
         for target in (t for t in new.get("targets", ()) if t.get("members") and t["name"] not in seen):
-            self.membership.first_sight(self.world.sets[target["name"]])
+            self.membership.first_sight(self.world.sets[target["name"]], target)
         following = {e["pod"]: e for e in new.get("scaling", ()) if e["state"] in ("Emptying", "Prepared", "Left")}
         for name in emptied.keys() - following.keys():
             del emptied[name]
