@@ -178,6 +178,7 @@ class Person:
         )
         lower = [other for other in moment.members if other.set == step.pod.set and other.name < pod.name]
         behind = pod.owner.ordered and not all(other.ready_for_kubernetes for other in lower)
+        peers = map(self._unless_surely_rejected, peers)
         silent = [each for each in (step.pod, *peers) if each.ready and each.role == "silent"]
         may_lead = silent and any(each.revision != "rejected" for each in (step.pod, *silent))
         return behind or may_lead or (step.pod.running and self.world.budget_refuses(pod)) or bool(judge(step, moment))
