@@ -42,7 +42,10 @@ def questions(situation: Situation, choice: Choice) -> Iterator[Check]:
     # A leader that nobody has seen would pass for a follower once it stops answering.
     unseen = shards.members.keys() - {EVERY, *map(shards.of, situation.led)}
     yield from _lookups(situation, [EVERY] if idle else unseen | stricken if choice.asks else unseen)
-    if shards.changed:  # Its shard's keys are forgotten, so nothing would expose a new pod's false one yet.
+    # The new key may be another shard's new name. Its own shard is asked later: nothing would expose a false key yet.
+    if shards.changed:
+        sure = (member for member in obs.members if member.available and member.name not in shards.unsure)
+        yield from filter(None, (shards.check(member, idle_pace(obs)) for member in sure))
         return
     # If a successor reports another key, its whole shard may have got a new one.
     unsure = [member for member in shards.unsure.values() if member.available or not shards.of(member.name)]

@@ -76,8 +76,8 @@ class Replay:
         if call.path in ("/drain", "/undrain"):
             self._truth.hook_called(call)
         # A scale-up calls a leaving off only after its hook has ended, which a new controller learns by a repeat.
-        repeat = call.path == "/exclude" and member.membership.excluded and call.pod in self._truth.names()
-        repeat &= not (member.membership.emptied or member.membership.left)
+        half_way = member.membership.excluded and not (member.membership.emptied or member.membership.left)
+        repeat = call.path == "/exclude" and half_way and call.pod in self._truth.names()
         if (act := _SCALING_ACTS.get(call.path)) and not repeat:
             self._judge(act, call.pod, call.seen, cause="scale-down")
         if call.path in (*SCALING_HOOKS, "/confirm"):

@@ -468,3 +468,13 @@ def test_the_leader_of_every_shard_is_seen_when_a_rollout_is_made_at_a_step():
     board = Board("A A A B", keys="x x y y", order=handing_over(), leader="db-0 db-3", steps=[{"pods": 1}])
     board.plan()
     assert set(board.status.leadership.leaders) == {board.pods[name]["uid"] for name in board.leaders}
+
+
+def test_a_pod_that_moves_to_a_shard_with_a_new_key_is_not_taken_for_a_shard_of_its_own():
+    board = sharded("A A A A", "x y x y", Drained, gates=IN_SYNC)
+    board.keys |= dict.fromkeys(["db-1", "db-2", "db-3"], "new")
+    board.answers["in-sync"] = fails_on("db-1")
+    board.ask("db-2")
+    for _ in range(3):
+        board.wait(9)
+    assert (board.granted, board.status.reason) == ([], "GateFailed")
