@@ -4275,6 +4275,9 @@ spec:
                     unjoined:
                       description: It turned surplus before afterScaleUp had run.
                       type: boolean
+                    announced:
+                      description: An earlier afterScaleUp for it has not been undone.
+                      type: boolean
                     reusesClaim:
                       description: It starts on the claim of a member that has left.
                       type: boolean

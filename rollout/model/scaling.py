@@ -47,6 +47,7 @@ class Scaling(Value, frozen=True):
     hooks_done: Annotated[tuple[str, ...], Doc(description="The hooks of this stage that have succeeded.")] = ()
     peer: Annotated[str, Doc(description="The pod in which a hook with runIn: Peer runs.")] = ""
     unjoined: Annotated[bool, Doc(description="It turned surplus before afterScaleUp had run.")] = False
+    announced: Annotated[bool, Doc(description="An earlier afterScaleUp for it has not been undone.")] = False
     reuses_claim: Annotated[bool, Doc(description="It starts on the claim of a member that has left.")] = False
     at_fault_since: Annotated[datetime | None, Doc(description="Since when its own fault has held the rollout.")] = None
     stopped: Annotated[bool, Doc(description="Its set is scaled to 0, so nothing is done about it.")] = False

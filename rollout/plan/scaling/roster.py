@@ -101,7 +101,7 @@ class Roster:
             entry = self._begin(entry.pod, SURPLUS, unjoined=hooks.owed(obs, entry) is not None)
             return entry if there else self._gone(entry)
         # A hook may have announced a pod that never ran.
-        return self._left(entry) if entry.run and obs.spec.protect.scale_down else None
+        return self._left(entry) if (entry.run or entry.announced) and obs.spec.protect.scale_down else None
 
     def _move_leaving(self, entry: Scaling, target: TargetSet, *, under_way: bool) -> Scaling | None:
         obs, there, is_same = self._obs, entry.pod in target.leaving, self._obs.member(entry.pod).uid == entry.uid
@@ -109,7 +109,7 @@ class Roster:
             unjoined = bool(obs.spec.hooks.after_scale_up) and (entry.unjoined or entry.state is not SURPLUS)
             return entry if under_way and entry.state is LEFT else self._begin(entry.pod, SURPLUS, unjoined=unjoined)
         if entry.state is LEFT and entry.uid and is_same:  # It has started after all, or is wanted again.
-            return entry if under_way else None
+            return entry if under_way else None if there else Scaling(entry.pod, JOINING, obs.now, announced=True)
         if entry.state is LEFT or (entry.state is PREPARED and not is_same):
             return self._left(entry)
         if entry.pod in target.members:

@@ -206,6 +206,19 @@ def test_a_pod_that_was_announced_and_is_wanted_again_before_it_was_taken_is_not
     assert (membership(board), set(board.hooks_run)) == ({"db-4": "Joining"}, {"add db-4 in db-0"})
 
 
+def test_a_pod_that_was_announced_is_forgotten_also_if_it_was_wanted_again_for_a_moment():
+    board = scaled(5, hooks=SCALING | {"afterScaleUp": [{"name": "add", "runIn": "Peer", "http": HTTP}]})
+    board.put("db-4", "A:creating")
+    board.plan()
+    for replicas in (4, 5, 4):
+        board.scale(replicas)
+        board.sets["db"]["status"]["observedGeneration"] -= 1
+        board.plan()
+    board.put("db-4", "-")
+    board.scale(4)
+    assert (board.plan().status.phase, board.hooks_run) == ("Complete", ["add db-4 in db-0", "forget db-4 in db-0"])
+
+
 def test_an_ordinal_that_never_ran_is_not_held_and_not_lost():
     board = scaled(5)
     board.put("db-4", "A:unschedulable")

@@ -771,6 +771,7 @@ spec:
                       items: {type: string}
                     peer: {description: 'The pod in which a hook with runIn: Peer runs.', type: string}
                     unjoined: {description: It turned surplus before afterScaleUp had run., type: boolean}
+                    announced: {description: An earlier afterScaleUp for it has not been undone., type: boolean}
                     reusesClaim: {description: It starts on the claim of a member that has left., type: boolean}
                     atFaultSince: {description: Since when its own fault has held the rollout., type: string, format: date-time}
                     stopped: {description: 'Its set is scaled to 0, so nothing is done about it.', type: boolean}
