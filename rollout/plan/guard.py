@@ -109,6 +109,8 @@ def leader(pod: Facts, situation: Situation, batch: Batch, *, hands_over: bool) 
         return None
     if pod.follows and health.no_leader:
         return replace(health.no_leader, pod=pod.name)
+    if pod.leads and pod.doubt:  # It has no candidate because its shard is in doubt.
+        return pod.doubt
     return Hold("no-candidate" if pod.leads else "silent-leader", pod.name, rule="handover")
 
 

@@ -478,3 +478,13 @@ def test_a_pod_that_moves_to_a_shard_with_a_new_key_is_not_taken_for_a_shard_of_
     for _ in range(3):
         board.wait(9)
     assert (board.granted, board.status.reason) == ([], "GateFailed")
+
+
+def test_a_leader_that_came_back_in_another_shard_is_held_for_that_reason():
+    board = sharded("A A", "x x", order=handing_over(), leader="db-0")
+    assert board.replace() == ["db-1"]
+    board.keys["db-1"], board.leaders = "y", {"db-0", "db-1"}
+    board.plan()
+    board.release("C")
+    assert (board.removes(), board.standing) == ([], "Blocked/ShardChanged")
+    assert "rollout replace db db-1" in board.status.message
