@@ -32,6 +32,7 @@ class History:
         self.promoted = set()  # the images, one for each set, that may go past the manual step
         self.pause_ends = {}  # by such images, when the timed step may be over
         self.taken_over = set()  # the sets that their rollout found empty or in mid-release, until one is complete
+        self._at_rest = set()  # those that were whole and up to date when their rollout was made
         self.new_sets = set()  # found with no pod: what their first pod runs is no release
         self.failed = {}  # by name, the image of a pod that has failed a release
         self.troubled = Counter()  # by (name, image), the seconds that count towards a deadline
@@ -202,12 +203,20 @@ class History:
         for memory in (self.failed, self.seen_leading, self.lost_pods, self.application.handing_over):
             memory.clear()
         settled = all(pod and pod.image == pod.owner.image and self.available(pod) for pod in pods.values())
-        settled &= self.blind_until <= self.now  # Otherwise its first sight may be of an earlier or a later state.
-        self.taken_over = {each for each in self.world.sets.values() if self.now and not (settled and each.replicas)}
+        self._at_rest = {each for each in self.world.sets.values() if (settled or self.now < 1) and each.replicas}
+        # A controller that is blind may first see an earlier or a later state.
+        blind = self.blind_until > self.now >= 1
+        self.taken_over = {each for each in self.world.sets.values() if blind or each not in self._at_rest}
         for each in self.world.sets.values():
             self.complete[each] |= {each.revisions[each.current or each.revision]}
             if len(images := {pod.image for pod in self.world.pods_of(each) if not pod.terminating}) <= 1:
                 self.complete[each] |= images or {each.image}
+
+    def first_status(self):
+        """If nothing has changed since a controller could last see, it has found the sets as they were."""
+        changes = (*self.came_or_went.values(), *(pod.changed for pod in self.world.pods.values()))
+        if max(self.changed, self.reshaped, *changes) + self.soak < self._last_heard < self.rollout_since:
+            self.taken_over -= self._at_rest
 
     def _give_up_hooks(self):
         """A deleted rollout does that for the pods that do not come back within the deadline, or stand by in no set."""

@@ -317,6 +317,8 @@ class Referee:
             if pod and pod.uid in _granted(new) - _granted(old):
                 self._grants[pod] = *self._judge(Act.GRANT, pod, "drain"), self.now
         self._judge_scaling(old, new)
+        if new.get("targets") and not old.get("targets"):
+            history.first_status()
         if advised(new) != advised(old) and (pod := self.world.members().get(advised(new))) and not self.at_fault(pod):
             self.bad_advice.append(
                 f"rule: status advises to replace {pod.name}, which is healthy (at {self.now:.2f} s)"

@@ -22,6 +22,16 @@ def test_a_good_release():
         story.release("second")
 
 
+@pytest.mark.parametrize("soak", ["0s", "3s"])
+def test_the_referee_allows_for_no_doubt_about_a_set_that_was_found_at_rest(soak):
+    with timed_story_of(soak=soak) as (story, _):
+        at_first = set(story.history.taken_over)
+        story.at(20).stage.kill(10)
+        story.delete_the_rollout(1)
+        story.at(40)
+        assert (at_first, story.history.taken_over, story.history.rollout_since > 19) == (set(), set(), True)
+
+
 def test_a_release_beside_crashing_sidecars():
     with story_of() as story:
         story.afflict(list(story.world.pods.values()), "sidecar")
