@@ -30,9 +30,11 @@ def _follow(obs: Observation, record: Record) -> Record | None:
     member, target = obs.member(record.pod), obs.sets.get(record.statefulset)
     if isinstance(record, Leaving) and record.cause is Cause.SCALE_DOWN and member.uid != record.uid:
         return None  # It has no successor. The roster follows it from here.
-    unjudged = isinstance(record, phases.Draining) and lagging(obs)  # Its next hook would begin past the guard.
-    if not unjudged and (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
-        record = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
+    if (run := hooks.due(obs, record)) and (result := obs.result(run)) and result.passed:
+        done = replace(record, hooks_done=(*record.hooks_done, run.hook.name))
+        # While a set's status lags, the next beforePod hook would begin past the guard.
+        if not (isinstance(record, phases.Draining) and hooks.owed(obs, done) and lagging(obs)):
+            record = done
     if isinstance(record, Leaving) and record.drained:
         record = replace(record, drained_at=None if hooks.due(obs, record) else record.drained_at or obs.now)
     if (attempt := handover.in_progress(record)) and not handover.action(obs, record):

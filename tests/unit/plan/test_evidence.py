@@ -391,3 +391,16 @@ def test_no_further_hook_begins_while_a_sets_status_lags(paused, then):
     board.sets["db"]["status"]["observedGeneration"] += 1
     board.plan()
     assert board.hooks_run == ["drain db-2", then]
+
+
+def test_a_hook_that_ends_while_a_sets_status_lags_is_not_blamed_for_much_later_unreadiness():
+    board = Board(hooks=HOOKS, gates=GATES)
+    board.answers["drain"] = None
+    board.plan()
+    board.sets["db"]["metadata"]["generation"] += 1
+    board.answers = {"green": FAIL}
+    board.plan()
+    board.wait(180)
+    board.turn("db-2", "unready")
+    board.sets["db"]["status"]["observedGeneration"] += 1
+    assert (board.removes(), board.status.reason) == ([], "GateFailed")
