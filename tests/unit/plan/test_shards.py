@@ -488,3 +488,11 @@ def test_a_leader_that_came_back_in_another_shard_is_held_for_that_reason():
     board.release("C")
     assert (board.removes(), board.standing) == ([], "Blocked/ShardChanged")
     assert "rollout replace db db-1" in board.status.message
+
+
+def test_a_key_that_was_told_while_keys_settled_lets_no_pod_go():
+    board = sharded("A A A A A", "x z x z y")
+    board.keys["db-4"] = "new"
+    assert (board.removes(), board.status.reason) == ([], "ShardChanged")
+    board.keys["db-3"] = "x"  # It joins db-2 meanwhile. At the idle pace, it is not asked again within the 10 s.
+    assert not {"db-2", "db-3"} <= {removal.pod.metadata.name for removal in board.wait(10).removals}
