@@ -59,12 +59,12 @@ def pod_facts(history, name, *, is_subject=False):
         state="pending" if pod.started is None else "started",
         running=running,
         # Between two crashes, a container that keeps restarting still looks broken.
-        broken=broken or (is_subject and pod.restarts >= 3),
+        broken=broken or (is_subject and pod.restarts >= 3 and pod.image == "leaky"),
         ready=pod.serving or unseen,
         standby=pod.serving and not pod.active,
         available=available or unseen,
         unready_for=0 if pod.serving else unready_for,
-        failing=pod.restarts >= 3 or pod in history.failing or pod in application.failed_on,
+        failing=pod.restarts >= 3 or any(pod in pods for pods in (*history.failing.values(), application.failed_on)),
         # A pod that was Ready only in its first two seconds looks like one that never was.
         never_ready=not pod.serving and (pod.started is None or turned <= pod.started + SLACK),
         before_pod="" if hook_ended is None else "begun" if hook_ended == inf else "done",

@@ -56,7 +56,7 @@ class History:
         self.handed_over = {}  # by pod: when its latest hand-over began, and when it was seen to end or inf
         self.passed_at_handover = {}  # by pod, the gates that had passed when that began
         self.answered_at = {}  # by pod, when it last told its role
-        self.failing = set()  # the pods that a check has failed on or over
+        self.failing = {}  # by question, the pods that it has failed on or over since it last passed
         self._members, self._serves, self._last_steady = self.world.members(), set(), 0.0
         self._last_heard = 0.0  # when it was last steady, and no watch of sets or rollouts was late
         self.world.on_change, self.on_tick = self.watch, None
@@ -236,13 +236,14 @@ class History:
         check, result = question[0], self.application.answers[question].result
         members = {n: pod for n, pod in self.members().items() if self.application.question(check, n) == question}
         if result.passed:
+            self.failing.pop(question, None)
             for name, checks in self.went_on.items():
                 # Only a pass that the controller must have taken as a pass with that pod.
                 if (pod := members.get(name)) and self.surely_available(pod) and pod is not self.removed[name][0]:
                     checks.discard(check)
         elif not result.inconclusive:
             blamed = result.failed | self.removed.keys()
-            self.failing.update(pod for name, pod in members.items() if pod and name in blamed)
+            self.failing.setdefault(question, set()).update(p for name, p in members.items() if p and name in blamed)
         if check == "lookup":
             self._see_leaders([pod for name, pod in members.items() if pod and pod.running and name in result.leaders])
 
@@ -293,11 +294,12 @@ class History:
         for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
             self.new_sets.remove(pod.owner)
             self.complete[pod.owner].add(pod.image)
-        canaries = (p for p in members.values() if p and p.image == p.owner.image)
+        canaries = (p for p in members.values() if self.available(p) and p.image == p.owner.image)
         if any(self.complete[p.owner] != {p.image} or p.owner in self.taken_over for p in canaries):
             self.pause_ends.setdefault(self.world.images(), now + PAUSE)
         if forward := self.forward():
-            if 0 < sum(each.replicas for each in forward) <= MANUAL_STEP:  # A step that covers all pods holds none.
+            # A step that covers all pods holds none.
+            if 0 < sum(each.replicas for each in forward) <= self.step_size():
                 self.promoted.add(self.world.images())
             for each in forward:
                 pods = [members[name] for name in each.names]

@@ -55,12 +55,13 @@ class Membership:
     def first_sight(self, each, target):
         """A new rollout knows nothing of what an earlier one did. A person has set the application right."""
         names = {f"{each.name}-{ordinal}" for ordinal in range(6)}
-        for memory in (self.listed, self.holding, self.never_left):
+        then = {f"{each.name}-{ordinal}" for ordinal in parse_ordinals(target["members"])}
+        for memory in (self.listed, self.holding):
             memory -= names
+        self.never_left -= names - then
         self.world.outside -= names
         if "afterScaleUp" in self.hooks:
             # The set may have been scaled again between that sight and the status write.
-            then = {f"{each.name}-{ordinal}" for ordinal in parse_ordinals(target["members"])}
             self.world.outside |= names - {*each.names, *then, *self.world.pods}
         for name in names:
             self._take_in(name) if name not in self.world.outside else self.excluded.pop(name, None)

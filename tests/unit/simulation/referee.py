@@ -263,6 +263,8 @@ class Referee:
             each = self.world.sets[name[0]]
             if pod and pod.image != each.image:
                 continue
+            if history.complete[each] == {each.image} and each not in history.taken_over:
+                continue  # Its set has no new template, so it is no updated pod.
             closed = not all(answer.result.passed for answer in application.answers_for(name).values())
             unwell = not (pod and history.surely_available(pod)) or pod.suffers("sick")
             owed = application.broken & {"afterPod", "typo"} or (pod and pod in application.awaits_retry)
