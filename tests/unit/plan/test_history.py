@@ -103,6 +103,17 @@ def test_a_revision_is_complete_only_once_pods_have_run_it():
     assert restored(board.wait(DEADLINE)) == {"db": "A"}
 
 
+def test_a_template_that_all_pods_came_to_run_unseen_is_the_one_to_go_back_to():
+    board = Board("B B B", onFailure="Rollback")
+    board.plan()
+    for ordinal in range(3):
+        board.put(f"db-{ordinal}", "C")
+    board.templates["C"] = "C"
+    board.release("D")
+    board.replace("crash")
+    assert restored(board.wait(DEADLINE)) == {"db": "C"}
+
+
 def test_a_new_hash_for_the_last_complete_template_takes_back_only_the_updated_pods():
     board = Board(onFailure="Rollback")
     board.replace("crash")

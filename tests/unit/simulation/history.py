@@ -56,7 +56,7 @@ class History:
         self.handed_over = {}  # by pod: when its latest hand-over began, and when it was seen to end or inf
         self.passed_at_handover = {}  # by pod, the gates that had passed when that began
         self.answered_at = {}  # by pod, when it last told its role
-        self.failing = {}  # by question, the pods that it has failed on or over since it last passed
+        self.failing = defaultdict(set)  # by question, the pods that it has failed on or over since it last passed
         self._members, self._serves, self._last_steady = self.world.members(), set(), 0.0
         self._last_heard = 0.0  # when it was last steady, and no watch of sets or rollouts was late
         self.world.on_change, self.on_tick = self.watch, None
@@ -236,14 +236,16 @@ class History:
         check, result = question[0], self.application.answers[question].result
         members = {n: pod for n, pod in self.members().items() if self.application.question(check, n) == question}
         if result.passed:
-            self.failing.pop(question, None)
+            # A pass says nothing of a pod that is unavailable, or already on its way.
+            going = self.application.before_pod.keys() | self.handed_over.keys()
+            self.failing[question] = {p for p in self.failing[question] if p in going or not self.surely_available(p)}
             for name, checks in self.went_on.items():
                 # Only a pass that the controller must have taken as a pass with that pod.
                 if (pod := members.get(name)) and self.surely_available(pod) and pod is not self.removed[name][0]:
                     checks.discard(check)
         elif not result.inconclusive:
             blamed = result.failed | self.removed.keys()
-            self.failing.setdefault(question, set()).update(p for name, p in members.items() if p and name in blamed)
+            self.failing[question].update(pod for name, pod in members.items() if pod and name in blamed)
         if check == "lookup":
             self._see_leaders([pod for name, pod in members.items() if pod and pod.running and name in result.leaders])
 
@@ -294,6 +296,11 @@ class History:
         for pod in (pod for pod in members.values() if pod and pod.owner in self.new_sets):
             self.new_sets.remove(pod.owner)
             self.complete[pod.owner].add(pod.image)
+        unseen = "release" not in self.status and not self.has_surely_seen(self.changed)
+        for each in self.world.sets.values() if unseen else ():
+            # A template that came and went unseen, and that every pod is available on.
+            images = {pod.image if self.available(pod := members[name]) else None for name in each.names}
+            self.complete[each] |= images - {each.image, None} if len(images) == 1 else set()
         canaries = (p for p in members.values() if self.available(p) and p.image == p.owner.image)
         if any(self.complete[p.owner] != {p.image} or p.owner in self.taken_over for p in canaries):
             self.pause_ends.setdefault(self.world.images(), now + PAUSE)
