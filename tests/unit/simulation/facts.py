@@ -58,8 +58,7 @@ def pod_facts(history, name, *, is_subject=False):
     return facts._replace(
         state="pending" if pod.started is None else "started",
         running=running,
-        # Between two crashes, a container that keeps restarting still looks broken.
-        broken=broken or (is_subject and pod.restarts >= 3 and pod.image == "leaky"),
+        broken=broken or (is_subject and _seems_between_crashes(history, pod)),
         ready=pod.serving or unseen,
         standby=pod.serving and not pod.active,
         available=available or unseen,
@@ -78,6 +77,12 @@ def pod_facts(history, name, *, is_subject=False):
         seen_leading=pod in history.seen_leading and now - history.seen_leading[pod] > SAME_PLAN,
         silent_for=history.age(history.answered_at.get(pod, pod.created)) + SLACK if role == "silent" else 0,
     )
+
+
+def _seems_between_crashes(history, pod):
+    """A member that has restarted three times looks broken until it has served. A kubelet may take 10 s to tell."""
+    served = history.surely_available(pod) if pod.active else pod.turned > pod.restarted + 10 + SLACK
+    return pod.restarts >= 3 and not (served or pod.suffers("sidecar"))
 
 
 def shard_facts(history, name, *, is_asked):
