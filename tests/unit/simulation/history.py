@@ -302,8 +302,8 @@ class History:
             images = {pod.image if self.available(pod := members[name]) else None for name in each.names}
             self.complete[each] |= images - {each.image, None} if len(images) == 1 else set()
         canaries = (p for p in members.values() if self.available(p) and p.image == p.owner.image)
-        if any(self.complete[p.owner] != {p.image} or p.owner in self.taken_over for p in canaries):
-            self.pause_ends.setdefault(self.world.images(), now + PAUSE)
+        for pod in (p for p in canaries if self.complete[p.owner] != {p.image} or p.owner in self.taken_over):
+            self.pause_ends.setdefault(self.world.images(), max(pod.created, now - SLACK) + PAUSE)
         if forward := self.forward():
             # A step that covers all pods holds none.
             if 0 < sum(each.replicas for each in forward) <= self.step_size():
