@@ -159,7 +159,9 @@ class Referee:
             self._judge(Act.BEFORE_POD, pod, self._cause(pod))
         self.history.drained_at[pod.name] = self.now
         self.history.ready_at_hook -= set() if pod.suffers("drained") else {pod}
-        self.history.ready_at_hook |= {pod} if pod.serving else set()
+        # A removal in the same plan may have cost it its quorum since the hook was stored.
+        was_ready = pod.serving or (stored <= pod.changed <= stored + SAME_PLAN and self.world.lacks_only_quorum(pod))
+        self.history.ready_at_hook |= {pod} if was_ready else set()
 
     def scale_hook(self, run):
         """The first call in its stage."""
