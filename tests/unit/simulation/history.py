@@ -38,6 +38,7 @@ class History:
         self.troubled = Counter()  # by (name, image), the seconds that count towards a deadline
 
         self.removed = {}  # by name, the pod that we last removed or let go, and when
+        self.scaled_out = set()  # those names that have been out of their set since
         self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
         self.left_leading = set()  # the pods that led at our latest step on them, other than a hand-over
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
@@ -170,6 +171,7 @@ class History:
         """By our doing. `passing` are the checks that passed then."""
         self.removed[pod.name] = pod, self.now
         self.went_on[pod.name] = self.went_on.get(pod.name, set()) | passing
+        self.scaled_out.discard(pod.name)
         self.maybe_back.discard(pod.name)
         self.surely_back.discard(pod.name)
         if self.complete[pod.owner] == {pod.image}:
@@ -278,6 +280,7 @@ class History:
         serves = {keys.known(pod.name) for pod in there if pod.serving or pod in drained}
         self.served |= dict.fromkeys(serves | self._serves, now)
         self._members, self._serves = members, serves
+        self.scaled_out |= self.removed.keys() - members.keys()
         for name, (gone, _) in self.removed.items():
             pod = members.get(name)
             if name in self.surely_back or pod is gone:

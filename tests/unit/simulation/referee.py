@@ -243,7 +243,8 @@ class Referee:
         if moved or deleted or (former and former.image == image):
             return
         drained = cause and any(t["name"] == each.name and t.get("currentRevision") for t in status.get("targets", ()))
-        if (drained or former in history.lost_pods) and history.complete[each] == {former.image}:
+        lost = (drained and name not in history.scaled_out) or former in history.lost_pods
+        if lost and history.complete[each] == {former.image}:
             self.require("exposure", False, f"{name} was lost, and has come back on {image}")
         # The webhook reads status, so only a hold that is stored binds it.
         known = any(
