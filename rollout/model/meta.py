@@ -52,6 +52,8 @@ class Value(msgspec.Struct, rename="camel", gc=False, omit_defaults=True, frozen
 class Owner(Value, frozen=True):
     uid: str = ""
     controller: bool = False
+    kind: str = ""
+    name: str = ""
 
 
 class Annotations(Value, frozen=True):

@@ -230,7 +230,7 @@ def observe(snapshot: Snapshot, now: datetime, spec: Spec | None = None) -> Obse
     for statefulset in sorted(snapshot.sets, key=lambda each: each.metadata.name):
         name = statefulset.metadata.name
         entry = known.get(name) or TargetStatus(name)
-        pods = _pods_of(statefulset, snapshot.pods.get(name, {}), entry)
+        pods = _pods_of(statefulset, snapshot.pods.get(name, {}))
         if _starts_afresh(statefulset, pods, entry, records):
             # Its claims may have outlasted it, and its members with them.
             known[name] = entry = TargetStatus(name, members=entry.members, left_at=entry.left_at)
@@ -249,15 +249,17 @@ def observe(snapshot: Snapshot, now: datetime, spec: Spec | None = None) -> Obse
     return Observation(snapshot, spec, now, before, records, known, sets, targets, standbys, invalid)
 
 
-def _pods_of(statefulset: StatefulSet, named: Mapping[str, Pod], known: TargetStatus) -> dict[str, Pod]:
-    """Its own, and those that it is about to adopt."""
-    uid, selector = statefulset.metadata.uid, statefulset.spec.selector
+def _pods_of(statefulset: StatefulSet, named: Mapping[str, Pod]) -> dict[str, Pod]:
+    """Its own, orphans, and those of an earlier or later set of its name, since either watch may be late."""
+    metadata, selector = statefulset.metadata, statefulset.spec.selector
 
-    def is_own(pod: Pod) -> bool:
-        owner = pod.metadata.controller_uid
-        return owner == uid or (owner in ("", known.uid) and selector.matches(pod.metadata.labels))
+    def is_inherited(pod: Pod) -> bool:
+        owners = {(each.kind, each.name) for each in pod.metadata.owner_references if each.controller}
+        return owners <= {("StatefulSet", metadata.name)} and selector.matches(pod.metadata.labels)
 
-    return {name: pod for name, pod in named.items() if is_own(pod)}
+    return {
+        name: pod for name, pod in named.items() if pod.metadata.controller_uid == metadata.uid or is_inherited(pod)
+    }
 
 
 def _soaking_since_seen(pods: dict[str, Pod], before: RolloutStatus, now: datetime) -> dict[str, Pod]:

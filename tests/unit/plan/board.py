@@ -232,14 +232,24 @@ class Board:
             for crashing in [_CRASHING.get(state, ())]
             for container in (*_CONTAINERS, *self.injected)
         ]
-        owner = "other" if state == "foreign" else self.sets.get(owner, {}).get("metadata", {}).get("uid")
+        uid = (
+            "other"
+            if state == "foreign"
+            else pod.get("owner") or self.sets.get(owner, {}).get("metadata", {}).get("uid")
+        )
+        reference = {
+            "kind": "Job" if state == "foreign" else "StatefulSet",
+            "name": owner,
+            "uid": uid,
+            "controller": True,
+        }
         metadata = {
             "name": name,
             "namespace": "shop",
             "uid": pod["uid"],
             "labels": labels,
             "annotations": pod.get("annotations", {}),
-            "ownerReferences": [{"uid": owner, "controller": True}] if owner else [],
+            "ownerReferences": [reference] if uid else [],
             "creationTimestamp": pod["created"],
             "deletionTimestamp": pod["since"] if state == "terminating" else None,
         }

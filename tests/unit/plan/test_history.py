@@ -67,6 +67,17 @@ def test_after_pod_is_still_owed_when_the_set_is_made_anew(successor):
     assert board.hooks_run[:2] == ["drain db-2", "fill db-2"]
 
 
+def test_a_drained_pod_is_not_taken_for_gone_when_a_new_set_that_the_watch_hides_adopts_it():
+    board = Board(hooks=HOOKS)
+    board.answers["drain"] = None
+    board.plan()
+    for pod in board.pods.values():
+        pod["owner"] = "anew"
+    board.wait(2 * DEADLINE)
+    assert (board.status.reason, board.states) == ("TargetNotObserved", {"db-2": "Draining"})
+    assert board.status.unserved_since is None
+
+
 def test_a_set_that_was_deleted_with_its_pods_starts_afresh():
     board = Board(steps=STEPS)
     board.roll()

@@ -65,6 +65,7 @@ def budget(world):
 
 
 def pod(world, pod):
+    owner = {"kind": "StatefulSet", "name": pod.owner.name, "uid": pod.owner_uid, "controller": True}
     role = "primary" if world.leads(pod.name) and not pod.suffers("modest") else "replica"
     return {
         "metadata": {
@@ -74,7 +75,7 @@ def pod(world, pod):
             | {"statefulset.kubernetes.io/pod-name": pod.name},
             "annotations": {"statefulrollout.io/replace": pod.override}
             | ({"statefulrollout.io/allow-eviction": pod.uid} if pod.allowed else {}),
-            "ownerReferences": [{"uid": pod.owner_uid, "controller": True}] if pod.owner_uid else [],
+            "ownerReferences": [owner] if pod.owner_uid else [],
             "creationTimestamp": stamp(pod.created),
             "deletionTimestamp": stamp(0) if pod.terminating else None,
         },
