@@ -104,8 +104,8 @@ class ShardMap:
             return None
         if (spec.exec or spec.http) and not member.runs:
             return None
-        settling = self.changed is not None  # What is asked at leisure then does not count for the removal after it.
-        key = ("shard", self._source, pod.metadata.uid, self.of(member.name), settling)
+        # While keys settle it is one check, asked at leisure, which does not count for the removal after that.
+        key = ("shard", self._source, pod.metadata.uid, None if self.changed else self.of(member.name))
         return ShardCheck(key, spec, pod, len(self._obs.members), interval)
 
     def _answer(self, member: Member) -> Result | None:

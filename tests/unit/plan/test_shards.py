@@ -496,3 +496,12 @@ def test_a_key_that_was_told_while_keys_settled_lets_no_pod_go():
     assert (board.removes(), board.status.reason) == ([], "ShardChanged")
     board.keys["db-3"] = "x"  # It joins db-2 meanwhile. At the idle pace, it is not asked again within the 10 s.
     assert not {"db-2", "db-3"} <= {removal.pod.metadata.name for removal in board.wait(10).removals}
+
+
+def test_a_key_that_differs_at_each_asking_is_asked_at_leisure():
+    board, checks = sharded("A A A A", "x x y y"), []
+    for answer in range(6):
+        board.keys["db-3"] = f"at {answer} o'clock"
+        checks.append(board.plan_once().checks.keys())
+        board.answer()
+    assert board.status.reason == "ShardChanged" and checks[-1] and checks[-1] == checks[-2] == checks[-3]
