@@ -20,14 +20,13 @@ from rollout.plan.observe.observation import Observation
 from rollout.plan.observe.shards import EVERY
 from rollout.plan.release import steps
 from rollout.plan.replacement import handover, hooks, phases
-from rollout.plan.replacement.follow import counts_as_ready
+from rollout.plan.replacement.follow import counts_as_ready, unready_by_itself
 from rollout.plan.replacement.phases import Leaving, Record, Records, Removing, Successor, Undraining, never_done
 from rollout.status import faults
 from rollout.status.pods import DOWN_AFTER, never_ready, readiness_since
 
 # An eviction that was admitted has this long to arrive. After that, something else has refused it.
 _ARRIVES_WITHIN = ADMITTED_FOR + timedelta(seconds=5)
-_PROBE_NOTICES_WITHIN = timedelta(minutes=2)
 
 
 class Facts(Struct, frozen=True, eq=False, kw_only=True):
@@ -134,6 +133,7 @@ class Situation:
 
         # Its faults.
         serving, broken = counts_as_ready(member, record), bool(pod and faults.member_is_broken(pod))
+        by_hook = isinstance(record, Leaving) and record.drained and not unready_by_itself(member, record)
         lasting = bool(pod and obs.now >= (readiness_since(pod) or obs.now) + DOWN_AFTER)
         fails_a_check = health.fails_on(name) or bool(record and record.failed_checks)
         spared = bool(pod and pod.named_member) and obs.unavailable == [member] and not may_lead
@@ -157,7 +157,7 @@ class Situation:
             stopped=bool(record and record.uid) and (on_its_way or (unproven and not member.outdated)),
             holds_back_its_set=bool(target and target.unavailable and target.unavailable[0] is member),
             ailing=(not serving and (broken or unready_at_birth or lasting)) or fails_a_check,
-            unready_from_our_hook=serving and self._is_unready_from_hook(member, record),
+            unready_from_our_hook=serving and bool(pod) and not member.ready and by_hook,
             emptied=emptied,
             last_of_shard=last_of_shard,
             broken_member=broken and lasting and cause is Cause.EVICTION and spared,
@@ -169,12 +169,6 @@ class Situation:
             long_silent=obs.now >= self.leadership.silent_since.get(member.uid, obs.now) + DOWN_AFTER,
             gated_until=handover.gated_until(obs, record),
         )
-
-    def _is_unready_from_hook(self, member: Member, record: Record | None) -> bool:
-        if not (isinstance(record, Leaving) and record.drained and member.pod) or member.ready:
-            return False
-        since, ended = readiness_since(member.pod), record.drained_at
-        return not (since and ended) or since <= ended + _PROBE_NOTICES_WITHIN
 
     def _a_leader_stays(self, member: Member, health: Health) -> bool:
         return any(not each.surplus and each.name in health.leaders for each in self._election(member))

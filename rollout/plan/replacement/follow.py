@@ -1,5 +1,7 @@
 """Bringing each record in line with its pod and its hooks. This goes on under any obstacle."""
 
+from datetime import timedelta
+
 from msgspec.structs import replace
 
 from rollout.model.progress import Cause
@@ -8,6 +10,9 @@ from rollout.plan.observe.observation import Observation
 from rollout.plan.observe.obstacles import lagging
 from rollout.plan.replacement import clocks, handover, hooks, phases
 from rollout.plan.replacement.phases import AfterHooks, Leaving, Record, Starting, Successor, Undraining, enter
+from rollout.status.pods import readiness_since
+
+_PROBE_NOTICES_WITHIN = timedelta(minutes=2)
 
 
 def follow(obs: Observation) -> phases.Records:
@@ -26,6 +31,12 @@ def counts_as_ready(member: Member, record: Record | None) -> bool:
     return member.ready or (phases.was_serving(record) and not member.broken)
 
 
+def unready_by_itself(member: Member, record: Leaving) -> bool:
+    """Whether it turned unready too long after a beforePod hook for that to be the cause."""
+    since = readiness_since(member.pod) if member.pod and not member.ready else None
+    return bool(since and record.drained_at and since > record.drained_at + _PROBE_NOTICES_WITHIN)
+
+
 def _follow(obs: Observation, record: Record) -> Record | None:
     member, target = obs.member(record.pod), obs.sets.get(record.statefulset)
     if isinstance(record, Leaving) and record.cause is Cause.SCALE_DOWN and member.uid != record.uid:
@@ -35,8 +46,9 @@ def _follow(obs: Observation, record: Record) -> Record | None:
         # While a set's status lags, the next beforePod hook would begin past the guard.
         if not (isinstance(record, phases.Draining) and hooks.owed(obs, done) and lagging(obs)):
             record = done
-    if isinstance(record, Leaving) and record.drained:
-        record = replace(record, drained_at=None if hooks.due(obs, record) else record.drained_at or obs.now)
+    if isinstance(record, Leaving) and record.drained and not unready_by_itself(member, record):
+        running = (run := hooks.due(obs, record)) and not ((result := obs.result(run)) and result.passed)
+        record = replace(record, drained_at=None if running else record.drained_at or obs.now)
     if (attempt := handover.in_progress(record)) and not handover.action(obs, record):
         record = replace(record, handover=replace(attempt, cut_off=True))  # To send it again would be a new step.
     # A scale-down may yet be undone.

@@ -393,8 +393,9 @@ def test_no_further_hook_begins_while_a_sets_status_lags(paused, then):
     assert board.hooks_run == ["drain db-2", then]
 
 
-def test_a_hook_that_ends_while_a_sets_status_lags_is_not_blamed_for_much_later_unreadiness():
-    board = Board(hooks=HOOKS, gates=GATES)
+@pytest.mark.parametrize("more", [[], [{"name": "flush", "http": HTTP}]])
+def test_a_hook_that_ends_while_a_sets_status_lags_is_not_blamed_for_much_later_unreadiness(more):
+    board = Board(hooks=HOOKS | {"beforePod": [*HOOKS["beforePod"], *more]}, gates=GATES)
     board.answers["drain"] = None
     board.plan()
     board.sets["db"]["metadata"]["generation"] += 1
