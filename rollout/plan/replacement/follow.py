@@ -81,7 +81,7 @@ def _follow_successor(obs: Observation, record: Record, member: Member) -> Succe
         record = replace(record, failed_checks=False, cause=Cause.EXTERNAL)
     if member.pod is None:
         return replace(record, ready_at=None, fault="")
-    if not record.uid and not member.updated and member.statefulset in obs.sets:
+    if not record.uid and not member.updated and member.statefulset in obs.sets and not lagging(obs):
         return None  # It is an outdated pod like any other now.
     fault = member.verdict.reason if member.broken else "" if member.available else record.fault
     ready_at = member.pod.readiness_seen_at if member.ready and not member.available else None

@@ -31,7 +31,8 @@ def await_others(obs: Observation, records: Records, release: Release, health: H
         missing = [member for member in target.unavailable if member.pod is None and not member.withheld]
         sick = [m for m in target.updated if not m.available or m.name in failing or new_restarts(m, release)]
         sick = [member for member in sick if not obs.standbys.doubt(member.name)]
-        for member in (each for each in (*missing, *sick) if each.name not in records):
+        failed = (m for m in target.updated if m.name in release.failed_pods)  # It has yet to be seen well.
+        for member in (each for each in (*missing, *sick, *failed) if each.name not in records):
             found[member.name] = lost = Starting(
                 pod=member.name, cause=Cause.EXTERNAL, since=obs.now, entered_at=obs.now, revision=target.revision
             )

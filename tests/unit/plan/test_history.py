@@ -4,10 +4,11 @@ from datetime import timedelta
 
 import pytest
 
+from rollout.model.checks import Result
 from rollout.model.ordinals import format_ordinals, parse_ordinals
 from rollout.model.resource import RolloutStatus
 from rollout.model.workloads import template_digest
-from tests.unit.plan.board import HOOKS, Board
+from tests.unit.plan.board import GATES, HOOKS, Board
 from tests.unit.plan.test_releases import DEADLINE, STEPS, promote, restored
 
 
@@ -76,6 +77,34 @@ def test_a_drained_pod_is_not_taken_for_gone_when_a_new_set_that_the_watch_hides
     board.wait(2 * DEADLINE)
     assert (board.status.reason, board.states) == ("TargetNotObserved", {"db-2": "Draining"})
     assert board.status.unserved_since is None
+
+
+def failed_over_a_new_ordinal():
+    board = Board("A A B", gates=GATES)
+    board.answers["green"] = Result(False, "HTTP 500", failed=frozenset({"db-2"}))
+    board.plan()
+    board.wait(DEADLINE)
+    assert (board.status.phase, board.states) == ("Failed", {"db-2": "Rejected"})
+    return board
+
+
+def test_a_pod_that_others_made_stays_rejected_when_its_set_is_made_anew():
+    board = failed_over_a_new_ordinal()
+    orphan_and_recreate(board)
+    assert (board.plan_once().status.phase, board.states) == ("Failed", {"db-2": "Rejected"})
+
+
+def test_a_failed_pod_that_comes_back_unseen_mends_the_release_only_once_it_is_checked():
+    board = failed_over_a_new_ordinal()
+    board.scale(2)
+    board.put("db-2", "-")
+    board.plan()
+    board.scale(3)
+    board.put("db-2", "B")
+    board.answers["green"] = None
+    assert board.plan().status.phase == "Failed"
+    del board.answers["green"]
+    assert board.removes() == ["db-1"]
 
 
 def test_a_set_that_was_deleted_with_its_pods_starts_afresh():
