@@ -103,7 +103,7 @@ def _stand_still(obs: Observation, records: Records, obstacle: Hold) -> Decision
     owed = release_hooks.with_pod(obs, owed, health)
     leadership = obs.leadership if obs.invalid or obs.absent else leadership
     situation = Situation(obs, records, release, owed, health, leadership)
-    scaling = list(turns.advance(situation, records, "") if obs.deleting else obs.roster.entries.values())
+    scaling = list(turns.advance(situation, records, "") if obs.deleting else turns.without_grants(obs))
     choice, checks = Choice(dict(records), line_up(situation).names), needs.lookup(situation, records, owed, scaling)
     release = lifecycle.in_state(obs, release, frozen=True)
     # A restore has to be given up when a newer template comes, also now.
@@ -120,5 +120,5 @@ def _catch_up(obs: Observation, records: Records, lagging: Hold) -> Decision:
     checks = [history.revision_check(name) for target in obs.targets for name in history.unknown_revisions(target)]
     choice = Choice(records, [member.name for member in obs.outdated])
     told = PAUSED if obs.spec.paused and release else lagging
-    scaling = list(obs.roster.entries.values())
+    scaling = list(turns.without_grants(obs))
     return Decision(situation, choice, told, release, owed, pending_restores(obs)[0], checks, scaling=scaling)

@@ -43,6 +43,7 @@ class ShardMap:
             return
         there = {member.name for member in obs.members} | {pod.metadata.name for pod in obs.surplus}
         there |= {name for entry in obs.absent for name in _names(entry.name, entry.ordinals)}
+        there |= {name for entry in obs.absent for name in obs.snapshot.pods.get(entry.name, ())}  # Surplus ones too.
         stopped = (target.name for target in obs.targets if not target.members)
         there |= {n for name in stopped for each in stored.ordinals.get(name, {}).values() for n in _names(name, each)}
         there = {name for name in there if not obs.roster.is_joining(name)}  # It has no shard until it has joined.

@@ -55,6 +55,13 @@ def advance(situation: Situation, records: Records, emptying: str) -> Iterator[S
         yield entry
 
 
+def without_grants(obs: Observation) -> Iterator[Scaling]:
+    """The entries while the guard cannot be asked. The webhook would let anyone delete a prepared pod."""
+    for entry in obs.roster.entries.values():
+        granted = entry.state is PREPARED and obs.member(entry.pod).uid == entry.uid
+        yield replace(entry, state=EMPTYING if entry.run else SURPLUS) if granted else entry
+
+
 def _awaits_its_pod(obs: Observation, entry: Scaling) -> bool:
     """A member is forgotten only once it has stopped, and joins only once its first hook can run."""
     if entry.state is LEFT:

@@ -56,6 +56,24 @@ def test_the_drain_of_a_pod_that_is_wanted_again_meets_the_guard_while_its_hook_
     assert webhooks_hold(board, "db-3")
 
 
+@pytest.mark.parametrize("hindrance", ["lag", "invalid spec"])
+def test_a_prepared_pod_whose_removal_failed_is_held_again_while_the_guard_cannot_be_asked(hindrance):
+    board = scaled(3)
+    assert board.removes() == ["db-3"] and not webhooks_hold(board, "db-3")
+    if hindrance == "lag":
+        board.sets["db"]["metadata"]["generation"] += 1
+    else:
+        board.spec["progressDeadline"] = "soon"
+    assert board.removes() == [] and webhooks_hold(board, "db-3")
+
+
+def test_a_surplus_pod_keeps_its_shard_while_its_set_is_gone():
+    board = half_emptied(keys="x x y y")
+    known = board.status.sharding.ordinals
+    del board.sets["db"]
+    assert board.plan().status.sharding.ordinals == known == {"db": {"x": "0-1", "y": "2-3"}}
+
+
 def test_a_held_pod_stays_held_when_its_set_is_made_anew_around_it():
     board = half_emptied()
     board.sets["db"]["metadata"]["deletionTimestamp"] = board.now
