@@ -105,7 +105,7 @@ WORDS: dict[Why, Words] = {
     "shard-unknown": _blocked(R.SHARD_UNKNOWN, "Pod {h.pod} does not tell its shard: {h.detail}",
         "The rollout goes on when spec.shards gives a key for it"),
     "other-shard": _blocked(R.SHARD_CHANGED, "Pod {h.pod} has not come back into the shard of {w.others}",
-        "That shard waits until it does. To accept the move, run {w.replace}"),
+        "That shard waits until it does. To accept the move, {w.override}"),
     "shard-changed": _blocked(R.SHARD_CHANGED, "Pod {h.pod} reports another shard than before",
         "The keys are asked for anew at {w.end}. A key must not change when leadership moves"),
     "standby-pending": _going(R.CHECKING, "Asking pod {h.pod} whether it stands by"),
@@ -229,14 +229,15 @@ class _Wording:
         self.namespace, self.deadline = obs.snapshot.rollout.metadata.namespace, obs.spec.progress_deadline
         self.others, self.for_pod = some(hold.others), hold.pod and f" for pod {hold.pod}"
         self.after = hold.pod and f" since pod {hold.pod} came back"
+        self.allow, self.override = command(obs, "allow-eviction", hold.pod), f"run {command(obs, 'replace', hold.pod)}"
+        if hold.pod and obs.member(hold.pod).surplus:  # It cannot be replaced.
+            self.override = f"scale back up first, or give up its data with {self.allow}"
         nobody = f"no pod has the labels {hold.name}" if hold.name else "no pod answers as the leader"
         self.no_leader = hold.detail or nobody
         if hold.why == "leader-unknown" and hold.pod and not hold.detail:
-            way_out = f"If it led only by mistake, run {command(obs, 'replace', hold.pod)}"
+            way_out = f"If it led only by mistake, {self.override}"
             self.no_leader = f"pod {hold.pod} has stepped down, and no other has taken its place. {way_out}"
-        self.of_shard, self.replace = self.others and f" of {self.others}", command(obs, "replace", hold.pod)
-        self.among = self.others and f" among {self.others}"
-        self.allow = command(obs, "allow-eviction", hold.pod)
+        self.of_shard, self.among = self.others and f" of {self.others}", self.others and f" among {self.others}"
         healthy = not hold.pod or ((member := obs.member(hold.pod)).ready and not member.stands_by)
         self.unready = "" if healthy else _ALWAYS_ALLOW
         self.way_out = "fix the template" + ("" if obs.going_back else f", or go back with {command(obs, 'undo')}")

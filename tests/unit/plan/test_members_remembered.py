@@ -74,6 +74,18 @@ def test_a_surplus_pod_keeps_its_shard_while_its_set_is_gone():
     assert board.plan().status.sharding.ordinals == known == {"db": {"x": "0-1", "y": "2-3"}}
 
 
+def test_status_does_not_advise_to_replace_a_surplus_pod_that_came_back_in_another_shard():
+    board = scaled(4, keys="x x y y")
+    board.plan()
+    board.put("db-3", "-")
+    board.plan()
+    board.put("db-3", "A")
+    board.keys["db-3"] = "x"
+    board.scale(3)
+    assert (board.removes(), board.status.reason) == ([], "ShardChanged")
+    assert "give up its data with `rollout allow-eviction db db-3" in board.status.message
+
+
 def test_a_held_pod_stays_held_when_its_set_is_made_anew_around_it():
     board = half_emptied()
     board.sets["db"]["metadata"]["deletionTimestamp"] = board.now

@@ -85,12 +85,13 @@ class Person:
             return True  # Kubernetes would never take it, and the controller only once it is down.
         if not self.referee.at_fault(pod):
             return False
+        moved = self.world.shards.of(pod.name) in self.world.shards.renamed or pod.name in self.world.shards.moved
+        moved = moved and self.stage.status["sharding"].get("unconfirmed")  # Only a person can accept that.
         if self.referee.membership.is_leaving(pod):
-            return self._is_forbidden(pod)
+            return moved or self._is_forbidden(pod)
         if "/" in pod.override:
             return False
-        moved = self.world.shards.of(pod.name) in self.world.shards.renamed or pod.name in self.world.shards.moved
-        if moved and self.stage.status["sharding"].get("unconfirmed"):  # Only a person can accept that.
+        if moved:
             return True
         if pod.override or (pod in self.stage.application.failed_on and not pod.running):
             return not pod.running  # It owes a hook, which it cannot answer.
