@@ -78,6 +78,7 @@ class ShardMap:
                 self._keys = keys = {pod: each for pod, each in keys.items() if each != old}
                 self.strays = {pod: EVERY if each == old else each for pod, each in self.strays.items()}
                 self.changed = Hold("shard-changed", name, until=obs.now + _SETTLES, rule="shard-changed")
+                continue  # Its new key may be gone again by the time that the others are asked.
             elif key != old and name not in obs.overrides and self._is_missed(name):
                 self.strays[name] = key
                 continue

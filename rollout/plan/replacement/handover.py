@@ -69,7 +69,7 @@ def action(obs: Observation, record: Record | None) -> HandoverRun | None:
 def follow(obs: Observation, records: Records, health: "Health") -> tuple[Records, Leadership]:
     """Take in what the lookup shows."""
     attempts = obs.leadership.handovers | {r.uid: status for r in records.values() if (status := of(r))}
-    names = _by_uid(obs) if obs.spec.order.last or attempts else {}
+    names = {m.uid: m.name for m in obs.members if m.pod} if obs.spec.order.last or attempts else {}
     names |= {record.uid: name for name, record in records.items() if of(record)}
     followed, handovers = dict(records), {}
     for uid, name, status in ((uid, names[uid], status) for uid, status in attempts.items() if uid in names):
@@ -79,13 +79,6 @@ def follow(obs: Observation, records: Records, health: "Health") -> tuple[Record
             failed = status.failed_at and isinstance(record, HandingOver)
             followed[name] = enter(record, Chosen if failed else type(record), obs.now, handover=status)
     return followed, _leadership(obs, names, handovers, health)
-
-
-def _by_uid(obs: Observation) -> dict[str, str]:
-    """Also a pod with another owner: its set may have been made anew, which a late watch does not show yet."""
-    pods = (m.pod or obs.snapshot.pods.get(m.statefulset, {}).get(m.name) for m in obs.members)
-    there = (pod.metadata for pod in pods if pod and not pod.metadata.deletion_timestamp)
-    return {each.uid: each.name for each in there if each.uid not in obs.snapshot.removed}
 
 
 def _still_gated(obs: Observation, pod: str, status: HandoverStatus) -> HandoverStatus:

@@ -138,8 +138,9 @@ def test_no_pod_goes_above_a_soaking_one_that_only_a_drainer_could_remove():
 def test_the_last_leader_is_remembered_while_its_pod_belongs_to_a_set_that_is_not_seen_yet():
     board = stuck()
     board.answers["leader"] = silent("db-0", leaders="db-1")
-    board.turn("db-0", "foreign")
+    board.pods["db-0"]["owner"] = "anew"
     board.plan()
+    del board.pods["db-0"]["owner"]
     board.turn("db-0", "unready")
     assert board.removes() == []
 

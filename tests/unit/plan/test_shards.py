@@ -1,5 +1,7 @@
 """Shards roll side by side, each with a leader, gates and a floor of its own."""
 
+from datetime import timedelta
+
 import msgspec
 import pytest
 
@@ -419,7 +421,7 @@ def test_a_leader_that_a_person_replaces_hands_over_only_to_a_pod_that_has_just_
 def test_the_pods_of_a_shard_that_has_changed_are_asked_for_their_keys_once_it_has_settled():
     board = sharded("A A A", "x x x")
     board.keys |= {"db-2": "y", "db-0": "false at first"}
-    assert board.plan().status.sharding.ordinals == {"db": {"y": "2"}}
+    assert board.plan().status.sharding.ordinals == {}
     board.keys["db-0"] = "x"
     board.wait(10)
     assert board.status.sharding.ordinals == {"db": {"x": "0-1", "y": "2"}}
@@ -505,3 +507,14 @@ def test_a_key_that_differs_at_each_asking_is_asked_at_leisure():
         checks.append(board.plan_once().checks.keys())
         board.answer()
     assert board.status.reason == "ShardChanged" and checks[-1] and checks[-1] == checks[-2] == checks[-3]
+
+
+def test_a_shard_that_gets_two_new_keys_in_a_row_is_not_taken_for_two():
+    board = sharded("A A A A", "x x y y")
+    board.keys |= {"db-2": "second", "db-3": "second"}
+    assert (board.removes(), board.status.reason) == ([], "ShardChanged")
+    board.keys |= {"db-2": "third", "db-3": "third"}
+    board.now += timedelta(seconds=10)
+    board.plan_once()
+    board.answer()
+    assert board.plan_once().status.sharding.ordinals == {"db": {"x": "0-1", "third": "2-3"}}
