@@ -126,7 +126,8 @@ class Situation:
         heir = bool(record and record.led and unfinished)
         may_vote = name in self.led or heir or not (removed or no_leader is None or follows)
         # Nobody takes over a shard that goes. A member that has left its application may take itself for a leader.
-        outside = last_of_shard or (emptied and self._a_leader_stays(member, health))
+        goes = last_of_shard and all(each.surplus for each in obs.shards.around(shard))  # One with no key may stay.
+        outside = goes or (emptied and self._a_leader_stays(member, health))
         led = name in self.led and not outside
         needs_replacing = ours or member.never_started or (member.rejected and unfinished)
         in_the_way = (away and needs_replacing) or handover.of(record) or (target and target.statefulset.ordered)

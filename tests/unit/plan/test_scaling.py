@@ -666,6 +666,19 @@ def test_a_surplus_pod_that_seems_the_last_of_its_shard_finds_the_others_under_t
     assert [removal.pod.metadata.name for removal in board.wait(10).removals] == ["db-2"]
 
 
+def test_the_leader_of_a_shard_that_goes_waits_for_a_pod_that_may_be_in_it():
+    board = scaled(1, {"a": "A", "db": "A A"}, keys="x x y", order=handing_over(), leader="a-0 db-1")
+    board.answers |= {"emptied": None, "join": None}
+    board.plan()
+    board.scale(2, "a")
+    board.put("a-1", "A")
+    board.keys["a-1"] = "x"
+    del board.answers["emptied"]
+    assert board.removes() == []
+    del board.answers["join"]
+    assert board.removes() == ["db-1"]
+
+
 def test_a_deleted_rollout_tells_of_a_failing_hook_before_it_gives_that_up():
     board = scaled(3)
     board.answers["forget"] = FAIL
