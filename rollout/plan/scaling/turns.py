@@ -22,15 +22,15 @@ def next_to_leave(obs: Observation) -> list[str]:
     """One at a time, and none while the application has a member that it has yet to forget or to take in."""
     entries = obs.roster.open
     leaving = [entry for entry in entries if entry.state in HELD and obs.member(entry.pod).surplus]
-    # Any other set would wait for a pod that is out.
+    # Any other set would wait for a pod that is out, or on which a gate fails over its rejected revision.
     highest = {entry.statefulset: entry for entry in reversed(leaving)}.values()
     first = min(highest, key=lambda each: _urgency(each, obs.member(each.pod)), default=None)
     waved_through = any(member.pod and member.pod.is_waved_through for member in obs.leaving)
     return [first.pod] if first and (first.run or len(leaving) == len(entries)) and not waved_through else []
 
 
-def _urgency(entry: Scaling, member: Member) -> tuple[bool, bool, bool, str]:
-    return not entry.run, not member.down, member.available, entry.statefulset
+def _urgency(entry: Scaling, member: Member) -> tuple[bool, bool, bool, bool, str]:
+    return not entry.run, not member.down, member.available, not member.rejected, entry.statefulset
 
 
 def advance(situation: Situation, records: Records, emptying: str) -> Iterator[Scaling]:

@@ -679,6 +679,15 @@ def test_the_leader_of_a_shard_that_goes_waits_for_a_pod_that_may_be_in_it():
     assert board.removes() == ["db-1"]
 
 
+def test_a_surplus_pod_on_a_rejected_revision_leaves_before_that_of_another_set():
+    board = scaled(2, {"a": "A A", "db": "A A"}, hooks={}, gates=GATES)
+    board.put("db-1", "X")
+    board.answers["green"] = fails_on("db-1")
+    board.scale(1, "a")
+    board.scale(1)
+    assert leave(board) == ["db-1", "a-1"]
+
+
 def test_a_deleted_rollout_tells_of_a_failing_hook_before_it_gives_that_up():
     board = scaled(3)
     board.answers["forget"] = FAIL
