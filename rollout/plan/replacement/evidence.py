@@ -57,8 +57,7 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
         else:
             evidence = Evidence(_blame(_ours(record) and not obs.unavailable), why, failed_checks=True)
     elif member.name in obs.shards.unsure and (doubt := obs.shards.doubt(member)):
-        pending = doubt.why == "shard-pending"
-        evidence = Evidence(Finding.PENDING, doubt, doubt) if pending else Evidence(Finding.EXCUSED, doubt, doubt, True)
+        evidence = Evidence(Finding.PENDING if doubt.why == "shard-pending" else Finding.EXCUSED, doubt, doubt)
     else:
         evidence = _checked(obs, record, records, health.of(obs.shards.of(record.pod)))
     if evidence.finding is Finding.WELL:

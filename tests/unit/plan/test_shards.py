@@ -518,3 +518,13 @@ def test_a_shard_that_gets_two_new_keys_in_a_row_is_not_taken_for_two():
     board.plan_once()
     board.answer()
     assert board.plan_once().status.sharding.ordinals == {"db": {"x": "0-1", "third": "2-3"}}
+
+
+def test_rejected_pods_that_only_tell_no_key_do_not_pass_a_step():
+    board = sharded("A A A A", "x y x y")
+    replaced = board.replace()
+    board.keys |= dict.fromkeys(replaced, Result(False, "no answer", inconclusive=True))
+    board.plan()
+    board.spec["steps"] = [{"pods": 1, "pause": "Manual"}]
+    board.release("C")
+    assert (len(replaced), len(board.removes())) == (2, 1)
