@@ -49,7 +49,8 @@ def questions(situation: Situation, choice: Choice) -> Iterator[Check]:
         return
     # If a successor reports another key, its whole shard may have got a new one.
     unsure = [member for member in shards.unsure.values() if member.available or not shards.of(member.name)]
-    unsure += map(obs.member, shards.strays)
+    strays = [obs.member(name) for name in shards.strays]
+    unsure += strays
     moved = (shards.of(m.name) for m in unsure if (doubt := shards.doubt(m)) and doubt.why == "other-shard")
     members = (*unsure, *(member for shard in moved for member in shards.members[shard]))
     # A shard with no pod that stays, or for long with no leader, may have one that is still known by an old key.
@@ -57,6 +58,8 @@ def questions(situation: Situation, choice: Choice) -> Iterator[Check]:
     if any(hold.why == "last-of-shard" for hold in choice.holds.values()) or (long and _leaderless(situation, asked)):
         yield from filter(None, (shards.check(member, idle_pace(obs)) for member in obs.members))
     yield from filter(None, (shards.check(member, pace(obs, records, situation.release)) for member in members))
+    # Status blames a pod that reports another key, so that answer must not be old.
+    yield from filter(None, map(shards.check, strays))
 
 
 def _leaderless(situation: Situation, shards: Iterable[str]) -> bool:

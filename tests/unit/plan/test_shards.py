@@ -528,3 +528,14 @@ def test_rejected_pods_that_only_tell_no_key_do_not_pass_a_step():
     board.spec["steps"] = [{"pods": 1, "pause": "Manual"}]
     board.release("C")
     assert (len(replaced), len(board.removes())) == (2, 1)
+
+
+def test_a_pod_that_came_back_with_another_key_is_asked_each_second_also_outside_a_release():
+    board = Board("A A", "A", keys="x x")
+    board.plan()
+    board.put("db-1", "-")
+    board.plan()
+    board.put("db-1", "A")
+    board.keys["db-1"] = "its own"
+    intervals = {check.pod.metadata.name: check.interval for check in board.plan().checks.values()}
+    assert intervals == {"db-0": 30, "db-1": 1}
