@@ -59,6 +59,10 @@ class Keys:
             return Result(True, shard=shard_name(check.shards, key))
         if self.told.get(name) == shards.of(name) and self._heard[name] != shards.key_of(name):
             self._linked.add(shards.of(name))
+        if (left := self.known(name)) != shards.of(name):  # That shard may only have a new name, so its key is void.
+            self.forget(
+                [n for n, p in self.world.members().items() if self.told.get(n) == left and not (p and p.running)]
+            )
         self.told[name], self._heard[name] = shards.of(name), shards.key_of(name)
         self._settled.add(pod)
         self._was_in[name].add(shards.of(name))
