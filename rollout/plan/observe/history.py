@@ -43,13 +43,14 @@ def unknown_revisions(target: TargetSet) -> list[str]:
 
 
 def with_history(target: TargetSet, before: RolloutStatus) -> TargetSet:
-    """Once a release has moved a set's pods, only its end makes a revision complete."""
+    """Once anyone has moved a set's pods in a release, only its end makes a revision complete."""
     known, releasing = target.known, before.release is not None
     # While a set lags, pods on its newest template would pass for old ones that have proved themselves.
     if known.current_revision and (releasing or not target.statefulset.observed):
         return dataclasses.replace(target, last_complete=known.current_revision)
     moved = any(r.cause in MOVING_CAUSES and r.statefulset == target.name for r in before.replacements)
-    if releasing and (known.unproven or moved):
+    outdated = parse_ordinals(known.ordinals) - seen_updated(target) if target.keeps_its_template else ()
+    if releasing and (known.unproven or moved or any(member.ordinal in outdated for member in target.updated)):
         return dataclasses.replace(target, unproven=True)
     complete = _last_complete(target, known.current_revision)
     mixed = bool(target.updated and target.outdated)

@@ -8,7 +8,7 @@ from rollout.model.checks import Result
 from rollout.model.ordinals import format_ordinals, parse_ordinals
 from rollout.model.resource import RolloutStatus
 from rollout.model.workloads import template_digest
-from tests.unit.plan.board import GATES, HOOKS, Board
+from tests.unit.plan.board import FAIL, GATES, HOOKS, Board
 from tests.unit.plan.test_releases import DEADLINE, STEPS, promote, restored
 
 
@@ -215,3 +215,14 @@ def test_the_first_revision_of_a_set_that_was_made_anew_in_mid_release_is_not_ta
     board.sets["db"]["status"]["currentRevision"] = "B"
     board.sets["db"]["metadata"]["creationTimestamp"] = board.now - made
     assert board.plan().status.targets[0].current_revision == complete
+
+
+@pytest.mark.parametrize("state", ["", "unready"])
+def test_a_template_is_on_trial_also_if_none_was_complete_and_someone_else_moves_the_only_pod(state):
+    board = Board("A:unready", gates=GATES)
+    board.status, board.answers["green"] = RolloutStatus(), FAIL
+    board.spec["paused"] = True
+    board.plan()
+    board.put("db-0", f"B:{state}")
+    (target,) = board.plan().status.targets
+    assert (target.unproven, target.current_revision) == (True, "")
