@@ -27,8 +27,8 @@ class _Object(View):
 
 
 def owned(item: Json, related: Sequence[Json]) -> list[Json]:
-    controller = Owner(_metadata(item).uid, controller=True)
-    return [other for other in related if controller in _metadata(other).owner_references]
+    uid = _metadata(item).uid
+    return [each for each in related if any(o.controller and o.uid == uid for o in _metadata(each).owner_references)]
 
 
 def own_pods(item: Json, related: Sequence[Json]) -> list[Pod]:

@@ -14,7 +14,8 @@ HOPELESS = waiting("InvalidImageName")
 
 
 def child_of(uid):
-    return f"metadata: {{name: db-x, uid: {uid}-child, ownerReferences: [{{uid: {uid}, controller: true}}]}}"
+    owner = f"{{kind: Workload, name: db, uid: {uid}, controller: true}}"
+    return f"metadata: {{name: db-x, uid: {uid}-child, ownerReferences: [{owner}]}}"
 
 
 def revision(number):
