@@ -56,10 +56,11 @@ def weigh(obs: Observation, record: Successor, records: Records, release: Releas
             evidence = Evidence(Finding.ON_HOLD if result else Finding.SLOW, why)
         else:
             evidence = Evidence(_blame(_ours(record) and not obs.unavailable), why, failed_checks=True)
-    elif member.name in obs.shards.unsure and (doubt := obs.shards.doubt(member)):
-        evidence = Evidence(Finding.PENDING if doubt.why == "shard-pending" else Finding.EXCUSED, doubt, doubt)
     else:
         evidence = _checked(obs, record, records, health.of(obs.shards.of(record.pod)))
+        if member.name in obs.shards.unsure and (doubt := obs.shards.doubt(member)):
+            finding = Finding.PENDING if doubt.why == "shard-pending" else Finding.EXCUSED
+            evidence = Evidence(finding, doubt, doubt, evidence.failed_checks)
     if evidence.finding is Finding.WELL:
         return evidence
     # Only a pod of the release can fail it. An outdated one waits for its turn, which a failure would keep from coming.

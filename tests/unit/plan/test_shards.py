@@ -530,6 +530,16 @@ def test_rejected_pods_that_only_tell_no_key_do_not_pass_a_step():
     assert (len(replaced), len(board.removes())) == (2, 1)
 
 
+def test_a_fix_passes_a_step_for_pods_that_tell_no_key_and_have_closed_a_gate():
+    board = sharded("A A A A", "x y x y", gates=GATES)
+    board.keys |= dict.fromkeys(board.replace(), FAIL)
+    board.answers["green"] = FAIL
+    board.plan()
+    board.spec["steps"] = [{"pods": 1, "pause": "Manual"}]
+    board.release("C")
+    assert sorted(board.removes()) == ["db-2", "db-3"]
+
+
 def test_a_pod_that_came_back_with_another_key_is_asked_each_second_also_outside_a_release():
     board = Board("A A", "A", keys="x x")
     board.plan()
