@@ -150,8 +150,10 @@ def _has_pods_to_ask(history, pod, gate):
     # The gate of a shard can ask only the pods that have joined, and have said that they are in it.
     joining = {name for name, entry in application.membership.entries.items() if entry["state"] == "Joining"}
     names &= application.keys.told.keys() - joining if question[1] else names
+    # Leadership may have moved since a fresh lookup.
     leaders = set(filter(history.world.leads, members))
-    leader_is_out = gate.get("pods") == "Leader" and leaders and not leaders & names
+    shown = {name for name, member in members.items() if member and history.shown_role(member) == "leads"}
+    leader_is_out = gate.get("pods") == "Leader" and any(each and not each & names for each in (leaders, shown))
     dissolves = not members.keys() & history.world.members().keys()
     if dissolves and gate.get("pods") == "Leader" and all(history.shown_role(p) == "follows" for p in members.values()):
         return False
