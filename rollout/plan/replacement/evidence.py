@@ -139,7 +139,8 @@ def _checked(obs: Observation, record: Successor, records: Records, health: Heal
     failures = [failure for failure in failures if not failure.only_on(others_rejected)]
     if not failures:
         pending = health.gates_pending or (LOOKING_UP if health.lookup_pending else None)
-        return Evidence(Finding.PENDING, Hold("unchecked"), pending) if pending else Evidence(Finding.WELL)
+        finding = Finding.ON_HOLD if pending and pending.why == "hooks" else Finding.PENDING  # They are another pod's.
+        return Evidence(finding, Hold("unchecked"), pending) if pending else Evidence(Finding.WELL)
 
     conclusive = [failure for failure in failures if not failure.inconclusive]
     own = [f for f in conclusive if record.pod in f.pods or (not f.pods and f.check in record.witnesses)]

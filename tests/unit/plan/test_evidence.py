@@ -406,3 +406,18 @@ def test_a_hook_that_ends_while_a_sets_status_lags_is_not_blamed_for_much_later_
     board.turn("db-2", "unready")
     board.sets["db"]["status"]["observedGeneration"] += 1
     assert (board.removes(), board.status.reason) == ([], "GateFailed")
+
+
+def test_a_successor_spends_none_of_its_deadline_on_another_pods_hook():
+    board = Board(hooks=HOOKS, gates=GATES, onFailure="Rollback")
+    board.answers |= {"drain": FAIL, "fill": FAIL}
+    board.plan()
+    board.put("db-0", "-")
+    board.plan()
+    board.put("db-0", "B")
+    board.plan()
+    board.wait(2 * DEADLINE)
+    board.turn("db-0", "crash")
+    board.plan()
+    assert (board.wait(DEADLINE - 1).restores, board.states["db-0"]) == ([], "Verifying")
+    assert board.wait(1).restores
