@@ -81,14 +81,14 @@ async def _read(cache: Cache, namespace: str, rollouts: Sequence[Rollout]) -> No
         await cache.pods.read_groups(list(selectors), POD_NAME_LABEL)
     else:
         await _all([cache.pods.read_group(key, selector) for key, selector in selectors.items()])
-    await _all([cache.pods.read(key) for key in _drained_beside(cache, namespace, selectors)])
+    await _all([cache.pods.read(key) for key in _reserved_beside(cache, namespace, selectors)])
 
 
-def _drained_beside(cache: Cache, namespace: str, own: Collection[Key]) -> set[Key]:
-    """Other rollouts' drained pods under our budgets. One that has recovered unseen needs its room."""
+def _reserved_beside(cache: Cache, namespace: str, own: Collection[Key]) -> set[Key]:
+    """Unready pods for which other rollouts keep room in our budgets. One may have recovered unseen."""
     budgets = cache.budgets.group((namespace, "")).values()
     rollouts = cache.rollouts.group((namespace, "")).values() if budgets else ()
-    names = (record.pod for rollout in rollouts for record in rollout.status.replacements if record.drained)
+    names = (record.pod for rollout in rollouts for record in rollout.status.replacements if record.reserves_room)
     pods = (cache.pods.get((namespace, name)) for name in names)
     others = [pod for pod in pods if pod and not pod.ready and set_of(pod.metadata.key) not in own]
     ours = [pod for key in own for pod in cache.pods.group(key).values()] if others else []

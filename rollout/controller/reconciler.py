@@ -34,7 +34,6 @@ from rollout.kube.client import Client
 from rollout.kube.errors import Conflict, NotLeader
 from rollout.model.checks import HandoverRun, HookRun
 from rollout.model.meta import Key
-from rollout.model.progress import State
 from rollout.model.resource import Phase, Reason, Rollout
 from rollout.model.workloads import Pod
 from rollout.plan.planner import plan as make_plan
@@ -192,7 +191,7 @@ class Reconcile:
             memory = self.tools.memories.get(other.metadata.key)
             for record in (memory.status if memory else other.status).replacements if memory is not self.memory else ():
                 pod = self.cache.pods.get((namespace, record.pod))
-                if pod and record.state in (State.DRAINING, State.REMOVING, State.UNDRAINING):
+                if pod and record.reserves_room:
                     yield pod
 
     def _plan(self, snapshot: Snapshot) -> Plan:

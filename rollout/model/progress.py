@@ -192,6 +192,11 @@ class Replacement(View):
     def statefulset(self) -> str:
         return set_name_of(self.pod)
 
+    @property
+    def reserves_room(self) -> bool:
+        """In its disruption budget: the pod is still there, but out of service or let go."""
+        return self.state in (State.DRAINING, State.REMOVING, State.UNDRAINING)
+
 
 class AnalysisStatus(View):
     name: Annotated[str, Doc(description="The analysis' name.")]

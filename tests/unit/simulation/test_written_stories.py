@@ -152,6 +152,18 @@ def test_a_drained_pod_that_recovers_unseen_keeps_its_room_against_another_rollo
         story.at(40)
 
 
+def test_a_pod_that_is_let_go_and_recovers_unseen_keeps_its_room_against_another_rollout():
+    nature = {"budget": "AlwaysAllow", "neighbour": {"hooks": POD_HOOKS}}
+    with timed_story_of({"a": 1}, protect={"evictions": True}, nature=nature) as (story, pods):
+        story.stage.webhooks.drains[pods["a-0"]] = 0
+        story.at(12).stage.webhooks.drains.clear()
+        pods["a-0"].troubles.add("crash")
+        story.at(20).release("second")
+        story.at(21.4).store.held["pods"] = len(story.store.events["pods"])
+        story.at(27.4).recover()
+        story.at(35)
+
+
 def test_every_member_crashes_beside_a_native_sidecar_under_a_budget():
     with timed_story_of(nature={"budget": "IfHealthyBudget", "layout": "native"}) as (story, pods):
         for pod in pods.values():
