@@ -153,6 +153,8 @@ class Memory:
             return
         if rollout.status != stored.status and rollout.status != stored.sent:
             self._status, self.told = rollout.status, Told(rollout.status)
+        elif stored.status.release and self._status.release and not rollout.status.release:
+            self._status = rollout.status  # Only the reply was lost. Others may have acted on the release's end.
         self.stored = Stored(rollout.status, version, stored.sent, stored.write_at)
 
     def is_stored(self) -> bool:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from rollout.kube.errors import Conflict
 from rollout.model.progress import Replacement, Stage, TargetStatus
@@ -95,3 +96,13 @@ def test_a_cache_that_is_behind_the_status_is_read_before_it_is_believed(mocker)
     controller.memory._status = RolloutStatus(targets=(TargetStatus("db", "uid-db", 2, "old", "newer"),))
     controller.reconcile()
     controller.tools.live.read.assert_awaited_once()
+
+
+def test_a_release_whose_end_was_stored_is_not_opened_again_because_the_reply_was_lost(mocker):
+    controller = MockedController(mocker)
+    controller.reconcile()
+    memory = controller.memory
+    assert memory.status.release and memory.stored.status.release
+    memory.stored.sent = ended = replace(memory.status, release=None)
+    memory.see(controller.store_status("PUT", "", None, {"status": ended}))
+    assert memory.status.release is None
