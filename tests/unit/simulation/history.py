@@ -42,6 +42,7 @@ class History:
         self.hurried = set()  # the pods that went while they ran, as successors that were never Ready
         self.left_leading = set()  # the pods that led at our latest step on them, other than a hand-over
         self.went_on = {}  # by name, the checks that passed when a pod went, and have not passed beside a successor
+        self._passed_again = {}  # by name and check, when it left `went_on`
         self.just_passed = {}  # by name, the checks whose pass was fresh when its latest pod went
         self.surely_went_on = {}  # by name, the gates that had only just passed when its latest pod went
         self.drained_at = {}  # by name, when its latest beforePod began
@@ -193,6 +194,8 @@ class History:
         self.controller_since = None
         stored = self.now - SLACK
         self.seen_leading = {pod: since for pod, since in self.seen_leading.items() if since < stored}
+        for name, check in (each for each, at in self._passed_again.items() if at >= stored):
+            self.went_on[name].add(check)
 
     def new_rollout(self):
         """It knows nothing but what the sets and pods show."""
@@ -244,6 +247,7 @@ class History:
             for name, checks in self.went_on.items():
                 # Only a pass that the controller must have taken as a pass with that pod.
                 if (pod := members.get(name)) and self.surely_available(pod) and pod is not self.removed[name][0]:
+                    self._passed_again |= {(name, check): self.now} if check in checks else {}
                     checks.discard(check)
         elif not result.inconclusive:
             blamed = result.failed | self.removed.keys()
