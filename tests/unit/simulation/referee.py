@@ -312,8 +312,8 @@ class Referee:
         ill |= "shards" in self.spec and (not keys.answers(pod) or misled or pod.name in keys.moved_at)
         ill |= self.world.shards.of(pod.name) in self.world.shards.renamed
         # While a watch hides the newest template, a pod that has it seems to be on a rejected one.
-        seen = {target.get("updateRevision") for target in history.status.get("targets", ())}
-        ill |= history.deaf_until > self.now and pod.revision == pod.owner.revision and pod.revision not in seen
+        seen = {pod.owner.revisions.get(target.get("updateRevision")) for target in history.status.get("targets", ())}
+        ill |= history.deaf_until > self.now and pod.image == pod.owner.image and pod.image not in seen
         return fails or ill or history.rejected(pod) or not history.surely_available(pod)
 
     def status(self, old, new):
