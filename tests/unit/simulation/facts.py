@@ -165,7 +165,9 @@ def release_facts(history, each):
     status, forward = history.status, history.forward()
     judged = {each.revisions.get(target.get("updateRevision")) for target in status.get("targets", ())}
     failed = any(name.rpartition("-")[0] == each.name and bad == each.image for name, bad in history.failed.items())
-    released = [other for other in forward if other not in history.new_sets]
+    # A set that is gone, and has left no pod, takes no room in a step.
+    there = (other for other in forward if other.exists or any(history.world.pods_of(other)))
+    released = [other for other in there if other not in history.new_sets]
     moved = sum(other.replicas for other in released) - sum(pod.owner in released for pod in history.outdated())
     canaries = [pod for pod in history.world.members(each).values() if pod and pod.image == each.image]
     measured = (m for image in history.world.images() for m in history.application.measurements[image])
