@@ -61,6 +61,8 @@ class Client:
         primary = sentinel.sentinel_master(GROUP)
         others = [*sentinel.sentinel_slaves(GROUP), *sentinel.sentinel_sentinels(GROUP)]
         well = [other for other in others if other["flags"].removesuffix(",master_down") in ("slave", "sentinel")]
+        # A Sentinel's view of a replica can be ten seconds old.
+        well = [other for other in well if other.get("master-link-status", "ok") == "ok"]
         agrees = primary["flags"] == "master" and primary["ip"] == self.sentinel.discover_master(GROUP)[0]
         return agrees and len(well) == 2 * (len(self.servers) - 1)
 
